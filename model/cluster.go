@@ -1,0 +1,131 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+)
+
+// A Cluster is all that the controller knows. The zero value is an empty
+// cluster with Eligible Leader Replicas off; Kafka 4.3 has them on.
+type Cluster struct {
+	ELR        bool
+	Seed       uint64      // varies the placer's choices
+	Brokers    []Broker    // the registered ones, by id
+	Topics     []Topic     // by name
+	Partitions []Partition // in the order of [Compare]
+}
+
+// A Broker is a registered broker. An empty Rack is a rack like any other.
+type Broker struct {
+	ID     BrokerID
+	Status Status
+	Rack   string
+}
+
+// A Status says whether a broker is live and, if it is fenced, why.
+type Status uint8
+
+// The statuses.
+const (
+	Unregistered Status = iota
+	Live
+	Killed
+	Stopped
+	Isolated
+)
+
+func (s Status) String() string {
+	return [...]string{"unregistered", "live", "killed", "stopped", "isolated"}[s]
+}
+
+// A Topic holds the settings that its partitions share.
+type Topic struct {
+	Name    string
+	MinISR  int  // min.insync.replicas; 0 is unset, which acts as 1
+	Unclean bool // unclean.leader.election.enable
+}
+
+// A Partition is one row of kafka-topics --describe.
+type Partition struct {
+	Topic        string
+	Index        int
+	Leader       BrokerID // or NoLeader
+	Epoch        int32    // the leader epoch
+	Replicas     IDs      // ordered: the first is the preferred leader
+	ISR          IDs      // this list and those below are sets
+	ELR          IDs      // former ISR members that hold every committed record
+	LastKnownELR IDs      // despite Kafka's name for it, the last known leader
+	Adding       IDs
+	Removing     IDs
+}
+
+// Name returns TOPIC-N.
+func (p *Partition) Name() string { return p.Topic + "-" + strconv.Itoa(p.Index) }
+
+// Moving reports whether a reassignment is open.
+func (p *Partition) Moving() bool { return len(p.Adding)+len(p.Removing) > 0 }
+
+// Compare orders partitions by topic and index.
+func Compare(a, b Partition) int {
+	return cmp.Or(strings.Compare(a.Topic, b.Topic), cmp.Compare(a.Index, b.Index))
+}
+
+// Status returns the status of any id.
+func (c *Cluster) Status(id BrokerID) Status {
+	if i, ok := c.findBroker(id); ok {
+		return c.Brokers[i].Status
+	}
+	return Unregistered
+}
+
+// Live reports whether id is registered and not fenced.
+func (c *Cluster) Live(id BrokerID) bool { return c.Status(id) == Live }
+
+// Topic returns the named topic's settings, and whether it exists.
+func (c *Cluster) Topic(name string) (Topic, bool) {
+	if i, ok := c.findTopic(name); ok {
+		return c.Topics[i], true
+	}
+	return Topic{Name: name}, false
+}
+
+// Partition returns the named partition, or nil.
+func (c *Cluster) Partition(topic string, index int) *Partition {
+	if i, ok := c.findPartition(topic, index); ok {
+		return &c.Partitions[i]
+	}
+	return nil
+}
+
+// PartitionsOf returns a topic's partitions, in order.
+func (c *Cluster) PartitionsOf(topic string) []Partition {
+	from, _ := c.findPartition(topic, 0)
+	rest := c.Partitions[from:]
+	return rest[:sort.Search(len(rest), func(i int) bool { return rest[i].Topic != topic })]
+}
+
+func (c *Cluster) findBroker(id BrokerID) (int, bool) {
+	i := sort.Search(len(c.Brokers), func(i int) bool { return c.Brokers[i].ID >= id })
+	return i, i < len(c.Brokers) && c.Brokers[i].ID == id
+}
+
+func (c *Cluster) findTopic(name string) (int, bool) {
+	return sort.Find(len(c.Topics), func(i int) int { return strings.Compare(name, c.Topics[i].Name) })
+}
+
+func (c *Cluster) findPartition(topic string, index int) (int, bool) {
+	return sort.Find(len(c.Partitions), func(i int) int {
+		return cmp.Or(strings.Compare(topic, c.Partitions[i].Topic), cmp.Compare(index, c.Partitions[i].Index))
+	})
+}
+
+// put returns a copy of list with v at i, in place of the old value if there is one.
+func put[T any](list []T, i int, replace bool, v T) []T {
+	if replace {
+		return slices.Concat(list[:i], []T{v}, list[i+1:])
+	}
+	return slices.Concat(list[:i], []T{v}, list[i:])
+}

@@ -1,0 +1,63 @@
+// Package model is a reference for how the Apache Kafka 4.3.1 controller
+// places replicas and chooses leaders.
+//
+// It has one entry point, [Apply]. To learn who leads a partition after any
+// sequence of commands, read election.go, which is one change to one partition,
+// and then brokers.go, partitions.go and topics.go, which say what each command
+// proposes to which partitions.
+package model
+
+// Apply returns the cluster after cmd. It is pure, deterministic and total: a
+// command that cannot apply returns c itself and the reason.
+//
+// Clusters share memory, so copy a slice before you write to it.
+func Apply(c Cluster, cmd Command) (Cluster, Refusal) {
+	next := c
+	if refusal := next.apply(&cmd); refusal != Accepted {
+		return c, refusal
+	}
+	return next, Accepted
+}
+
+// Func is a controller written as a pure function, as [Apply] is.
+type Func func(Cluster, Command) (Cluster, Refusal)
+
+func (c *Cluster) apply(cmd *Command) Refusal {
+	switch cmd.Verb {
+	case Join:
+		return c.join(cmd.Brokers, cmd.Rack)
+	case Kill:
+		return c.fence(cmd.Broker, Killed)
+	case Stop:
+		return c.fence(cmd.Broker, Stopped)
+	case Isolate:
+		return c.fence(cmd.Broker, Isolated)
+	case Restart:
+		return c.restart(cmd.Broker)
+	case Heal:
+		return c.heal(cmd.Broker)
+	case Unregister:
+		return c.unregister(cmd.Broker)
+	case Create:
+		return c.create(cmd)
+	case Grow:
+		return c.grow(cmd)
+	case Config:
+		return c.config(cmd)
+	case Delete:
+		return c.delete(cmd.Topic)
+	case Sync:
+		return c.sync(cmd)
+	case Lag:
+		return c.lag(cmd)
+	case Elect:
+		return c.electLeaders(cmd)
+	case Reassign:
+		return c.reassign(cmd)
+	case Cancel:
+		return c.cancel(cmd)
+	case Given:
+		return c.given(cmd)
+	}
+	return NotApplicable
+}

@@ -1,0 +1,157 @@
+package model
+
+import "slices"
+
+func (c *Cluster) sync(cmd *Command) Refusal {
+	id := cmd.Broker
+	if cmd.Topic == "" {
+		return c.syncAll(id)
+	}
+	p := c.Partition(cmd.Topic, cmd.Partition)
+	switch {
+	case p == nil:
+		return UnknownTopicOrPartition
+	case !p.behind(id):
+		return NotApplicable
+	case !c.Live(id):
+		return IneligibleReplica
+	}
+	next := proposal{Partition: *p}
+	next.ISR = p.ISR.With(id)
+	c.change(&next)
+	return Accepted
+}
+
+// syncAll is one request for each partition, in order. Only partition 0 bears
+// on the others, through their minimum, so two rounds come to the same.
+func (c *Cluster) syncAll(id BrokerID) Refusal {
+	if !c.Live(id) {
+		return NotApplicable
+	}
+	for _, zero := range [...]bool{true, false} {
+		c.request(func(p *proposal) bool {
+			if (p.Index == 0) != zero || !p.behind(id) {
+				return false
+			}
+			p.ISR = p.ISR.With(id)
+			return true
+		})
+	}
+	return Accepted
+}
+
+// behind reports whether id has a leader to catch up with.
+func (p *Partition) behind(id BrokerID) bool {
+	return p.Leader != NoLeader && p.Replicas.Has(id) && !p.ISR.Has(id)
+}
+
+func (c *Cluster) lag(cmd *Command) Refusal {
+	p := c.Partition(cmd.Topic, cmd.Partition)
+	if p == nil {
+		return UnknownTopicOrPartition
+	}
+	next := proposal{Partition: *p}
+	if p.Leader == NoLeader || p.Leader == cmd.Broker || !next.dropFromISR(cmd.Broker) {
+		return NotApplicable
+	}
+	c.change(&next)
+	return Accepted
+}
+
+func (c *Cluster) electLeaders(cmd *Command) Refusal {
+	if cmd.Election != Preferred && cmd.Election != Unclean {
+		return NotApplicable
+	}
+	if cmd.Topic == "" {
+		c.request(func(p *proposal) bool {
+			p.election = cmd.Election
+			return p.needs(cmd.Election)
+		})
+		return Accepted
+	}
+	p := c.Partition(cmd.Topic, cmd.Partition)
+	if p == nil {
+		return UnknownTopicOrPartition
+	}
+	if !p.needs(cmd.Election) {
+		return ElectionNotNeeded
+	}
+	c.change(&proposal{Partition: *p, election: cmd.Election})
+	switch {
+	case p.Diff(c.Partition(p.Topic, p.Index)) != 0:
+		return Accepted // even if all that it did was to finish a move
+	case cmd.Election == Preferred:
+		return PreferredLeaderNotAvailable
+	default:
+		return EligibleLeadersNotAvailable
+	}
+}
+
+func (p *Partition) needs(e Election) bool {
+	return p.Leader == NoLeader || e == Preferred && slices.Index(p.Replicas, p.Leader) != 0
+}
+
+// reassign compares the target with the present replica list, even in
+// mid-move, and keeps an old adding or removing list where the new is empty.
+func (c *Cluster) reassign(cmd *Command) Refusal {
+	p, target := c.Partition(cmd.Topic, cmd.Partition), cmd.Brokers
+	if p == nil {
+		return UnknownTopicOrPartition
+	}
+	if !c.assignable(target) {
+		return InvalidReplicaAssignment
+	}
+	next := proposal{Partition: *p, election: clean}
+	adding, removing := target.Without(p.Replicas...).Sorted(), p.Replicas.Without(target...).Sorted()
+	next.Replicas = slices.Concat(target, removing)
+	if len(adding) > 0 {
+		next.Adding = adding
+	}
+	if len(removing) > 0 {
+		next.Removing = removing
+	}
+	c.change(&next)
+	return Accepted
+}
+
+func (c *Cluster) cancel(cmd *Command) Refusal {
+	p := c.Partition(cmd.Topic, cmd.Partition)
+	if p == nil {
+		return UnknownTopicOrPartition
+	}
+	if !p.Moving() {
+		return NoReassignmentInProgress
+	}
+	next := proposal{Partition: *p}
+	next.Replicas, next.ISR = p.Replicas.Without(p.Adding...), p.ISR.Without(p.Adding...)
+	next.Adding, next.Removing = nil, nil
+	if len(next.ISR) == 0 {
+		if len(next.Replicas) == 0 || !c.mayLoseData(&next) {
+			return InvalidReplicaAssignment
+		}
+		next.ISR = IDs{next.Replicas[0]} // dead or not
+	}
+	c.change(&next)
+	return Accepted
+}
+
+// given overwrites a partition, or makes it. A new one needs its replicas, and
+// starts as if just created.
+func (c *Cluster) given(cmd *Command) Refusal {
+	i, exists := c.findPartition(cmd.Topic, cmd.Partition)
+	var p Partition
+	switch {
+	case cmd.State == nil || cmd.Topic == "" || cmd.Partition < 0:
+		return NotApplicable
+	case exists:
+		p = c.Partitions[i]
+	case cmd.Fields&Replicas != 0:
+		p = c.newPartition(cmd.Topic, cmd.Partition, cmd.State.Replicas)
+	default:
+		return UnknownTopicOrPartition
+	}
+	p.Take(cmd.State, cmd.Fields)
+	c.Partitions = put(c.Partitions, i, exists, p)
+	c.storeSettings(cmd)
+	return Accepted
+}

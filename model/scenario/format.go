@@ -1,0 +1,126 @@
+package scenario
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// fields gives each value of a partition its key, in the order written.
+var fields = []struct {
+	field model.Fields
+	key   string
+	list  func(*model.Partition) *model.IDs
+}{
+	{model.Leader, "leader", nil},
+	{model.Epoch, "epoch", nil},
+	{model.Replicas, "replicas", func(p *model.Partition) *model.IDs { return &p.Replicas }},
+	{model.ISR, "isr", func(p *model.Partition) *model.IDs { return &p.ISR }},
+	{model.ELR, "elr", func(p *model.Partition) *model.IDs { return &p.ELR }},
+	{model.LastKnownELR, "last-known-elr", func(p *model.Partition) *model.IDs { return &p.LastKnownELR }},
+	{model.Adding, "adding", func(p *model.Partition) *model.IDs { return &p.Adding }},
+	{model.Removing, "removing", func(p *model.Partition) *model.IDs { return &p.Removing }},
+}
+
+// String returns the text of the scenario's file.
+func (s *Scenario) String() string {
+	lines := append([]string(nil), s.Header...)
+	lines = append(lines, FormatCluster(s.ELR))
+	for _, step := range s.Steps {
+		lines = append(lines, step.Notes...)
+		lines = append(lines, strings.TrimSpace(FormatCommand(step.Command)+" "+step.Remark))
+		if step.Refusal != model.Accepted {
+			lines = append(lines, "expect error="+string(step.Refusal))
+		}
+		for _, e := range step.Expects {
+			lines = append(lines, "expect "+e.Want.Name()+" "+FormatFields(&e.Want, e.Fields))
+		}
+	}
+	return strings.Join(append(lines, s.Footer...), "\n") + "\n"
+}
+
+// FormatCluster returns the line that starts a cluster.
+func FormatCluster(elr bool) string {
+	if elr {
+		return "cluster elr=on"
+	}
+	return "cluster elr=off"
+}
+
+// FormatCommand returns the line for cmd.
+func FormatCommand(cmd model.Command) string {
+	line := []string{string(cmd.Verb)}
+	add := func(when bool, format string, args ...any) {
+		if when {
+			line = append(line, fmt.Sprintf(format, args...))
+		}
+	}
+	partition := func() { add(cmd.Topic != "", "%s-%d", cmd.Topic, cmd.Partition) }
+
+	switch cmd.Verb {
+	case model.Join:
+		line = append(line, strings.ReplaceAll(cmd.Brokers.String(), ",", " "))
+		add(cmd.Rack != "", "rack=%s", cmd.Rack)
+	case model.Create, model.Grow, model.Config, model.Delete:
+		line = append(line, cmd.Topic)
+		add(cmd.Assignment != nil, "assignment=%s", formatAssignment(cmd.Assignment))
+		add(cmd.Places(), "partitions=%d", cmd.Partitions)
+		add(cmd.Places() && (cmd.Verb == model.Create || cmd.RF > 0), "rf=%d", cmd.RF)
+	case model.Elect:
+		line = append(line, string(cmd.Election))
+		partition()
+	case model.Reassign, model.Cancel, model.Given:
+		partition()
+		add(cmd.Verb == model.Reassign, "%s", cmd.Brokers)
+		if cmd.State != nil {
+			line = append(line, FormatFields(cmd.State, cmd.Fields))
+		}
+	default:
+		add(true, "%d", cmd.Broker)
+		partition()
+	}
+	add(cmd.MinISR > 0, "min-isr=%d", cmd.MinISR)
+	add(cmd.Unclean != "", "unclean=%s", cmd.Unclean)
+	add(cmd.Placed != nil, "placed=%s", formatAssignment(cmd.Placed))
+	return strings.Join(line, " ")
+}
+
+func formatAssignment(rows []model.IDs) string {
+	words := make([]string, len(rows))
+	for i, row := range rows {
+		words[i] = strings.ReplaceAll(row.String(), ",", ":")
+	}
+	return strings.Join(words, ",")
+}
+
+// FormatFields returns the chosen values of p as KEY=VALUE words.
+func FormatFields(p *model.Partition, chosen model.Fields) string {
+	var words []string
+	for _, f := range fields {
+		switch {
+		case chosen&f.field == 0:
+		case f.list != nil:
+			words = append(words, f.key+"="+f.list(p).String())
+		case f.field == model.Epoch:
+			words = append(words, "epoch="+strconv.Itoa(int(p.Epoch)))
+		case p.Leader == model.NoLeader:
+			words = append(words, "leader=none")
+		default:
+			words = append(words, "leader="+strconv.Itoa(int(p.Leader)))
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// FieldNames returns the keys of the chosen fields, with commas between them.
+func FieldNames(chosen model.Fields) string {
+	var keys []string
+	for _, f := range fields {
+		if chosen&f.field != 0 {
+			keys = append(keys, f.key)
+		}
+	}
+	return strings.Join(keys, ", ")
+}

@@ -1,0 +1,74 @@
+// Package scenario reads and writes .scenario files: one command a line, each
+// followed by what it is expected to do. The one format serves examples,
+// counterexamples, recordings of real Kafka and maintenance plans.
+package scenario
+
+import (
+	"fmt"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// A Scenario is a sequence of commands for a new, empty cluster.
+type Scenario struct {
+	Name  string // for messages: usually the file's path
+	ELR   bool
+	Steps []Step
+
+	// The comments and blank lines above the cluster line, and below the last step.
+	Header, Footer []string
+
+	// ClusterLine is where the file sets ELR, or 0 if it leaves it to the default.
+	ClusterLine int
+}
+
+// A Step is a command and the expect lines that follow it.
+type Step struct {
+	Command model.Command
+	Line    int
+	Notes   []string // the comments and blank lines above it
+	Remark  string   // the comment at the end of its line
+
+	Refusal     model.Refusal // from "expect error="
+	RefusalLine int
+	Expects     []Expect
+}
+
+// An Expect gives the values due in some fields of a partition.
+type Expect struct {
+	Want   model.Partition
+	Fields model.Fields
+	Line   int
+}
+
+// New returns a scenario of bare commands.
+func New(elr bool, commands ...model.Command) *Scenario {
+	s := &Scenario{ELR: elr, Steps: make([]Step, len(commands))}
+	for i, cmd := range commands {
+		s.Steps[i].Command = cmd
+	}
+	return s
+}
+
+// Commands returns the commands of s.
+func (s *Scenario) Commands() []model.Command {
+	commands := make([]model.Command, len(s.Steps))
+	for i := range s.Steps {
+		commands[i] = s.Steps[i].Command
+	}
+	return commands
+}
+
+// An Error is a fault in a file. Line is 0 for one that is about the whole file.
+type Error struct {
+	File  string
+	Line  int
+	Cause string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %s", e.File, e.Cause)
+	}
+	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
+}
