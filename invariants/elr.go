@@ -1,0 +1,165 @@
+package invariants
+
+import (
+	"fmt"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+var elrRules = []Rule{{
+	Name:      "elr-ends-outage",
+	Statement: "With an empty ISR, a partition has a leader whenever a replica in its ELR is live.",
+	Needs:     model.ELR,
+	Check:     eachChange(endsOutage(eligible)),
+}, {
+	Name:      "last-known-leader-ends-outage",
+	Statement: "With an empty ISR and ELR, a partition has a leader whenever its last known leader is a live replica.",
+	Needs:     model.ELR | model.LastKnownELR,
+	Check:     eachChange(endsOutage(ledLast)),
+}, {
+	Name:      "crash-forfeits-elr",
+	Statement: "A broker that returns from a crash keeps no seat in any ISR or ELR, unless it is elected.",
+	Needs:     model.ELR,
+	Check:     eachChange(crashForfeitsELR),
+}, {
+	Name:      "elr-holds-former-isr-members",
+	Statement: "A replica enters the ELR only from the ISR and is never in both, and with ELR off there is none.",
+	Needs:     model.ELR,
+	Check:     eachChange(elrHoldsFormerISRMembers),
+}, {
+	Name:      "elr-keeps-complete-replicas",
+	Statement: "With ELR on, while the ISR is below the minimum, whoever leaves it enters the ELR and stays there.",
+	Needs:     model.ELR,
+	Check:     eachChange(elrKeepsCompleteReplicas),
+}, {
+	Name:      "elr-empties-when-stale",
+	Statement: "The ELR is emptied when the ISR changes to the minimum or more, after an unclean election, and when min ISR changes.",
+	Needs:     model.ELR,
+	Check:     eachChange(elrEmptiesWhenStale),
+}, {
+	Name:      "last-known-leader-recorded",
+	Statement: "With ELR on, a partition that loses its leader remembers who it was, until there is a new one or min ISR changes.",
+	Needs:     model.LastKnownELR,
+	Check:     eachChange(lastKnownLeaderRecorded),
+}, {
+	Name:      "elr-within-replicas",
+	Statement: "Every member of the ELR is a replica.",
+	Kind:      State,
+	Scope:     KafkaBreaks,
+	Needs:     model.ELR,
+	Check:     EachPartition(elrWithinReplicas),
+}}
+
+func endsOutage(on claim) func(*change) Result {
+	return func(c *change) Result {
+		if !c.Before.ELR || c.After.Live(c.was.Leader) || c.is(model.Config) || !c.affected() {
+			return nothing
+		}
+		fit := c.now.Replicas.First(func(id model.BrokerID) bool { return c.After.Live(id) && c.claim(id) == on })
+		if fit == model.NoLeader {
+			return nothing
+		}
+		if c.now.Leader == model.NoLeader {
+			return Broken(c.now, "no leader", fmt.Sprintf("a leader, as %d is live and %s", fit, on))
+		}
+		return Held()
+	}
+}
+
+func crashForfeitsELR(c *change) Result {
+	id := c.broker()
+	if !c.crashed(id) || !c.was.ISR.Has(id) && !c.was.ELR.Has(id) {
+		return nothing
+	}
+	if c.now.ELR.Has(id) || c.now.ISR.Has(id) && c.now.Leader != id {
+		return Broken(c.now, summary(c.now), fmt.Sprintf("no seat for %d, which may have lost records", id))
+	}
+	return Held()
+}
+
+func elrHoldsFormerISRMembers(c *change) Result {
+	if len(c.now.ELR) == 0 {
+		return nothing
+	}
+	for _, id := range c.now.ELR {
+		if !c.Before.ELR || c.now.ISR.Has(id) || !c.was.ISR.Has(id) && !c.was.ELR.Has(id) || !c.now.ELR.Distinct() {
+			return Broken(c.now, list("ELR", c.now.ELR)+" with "+list("ISR", c.now.ISR), fmt.Sprintf("an ELR without %d", id))
+		}
+	}
+	return Held()
+}
+
+func elrKeepsCompleteReplicas(c *change) Result {
+	if !c.Before.ELR || c.diff&(model.ISR|model.ELR) == 0 || c.minISRChanged() ||
+		c.electedOn(noClaim) || c.electedOn(ledLast) {
+		return nothing
+	}
+	if least, _ := c.minimums(); len(c.now.ISR) >= least && !c.electedOn(eligible) {
+		return nothing
+	}
+	for _, id := range c.was.ISR.With(c.was.ELR...) {
+		if !c.now.ISR.Has(id) && !c.now.ELR.Has(id) && !c.crashed(id) {
+			return Broken(c.now, list("ELR", c.now.ELR), fmt.Sprintf("an ELR with %d, which has every committed record", id))
+		}
+	}
+	return Held()
+}
+
+func elrEmptiesWhenStale(c *change) Result {
+	var because string
+	switch {
+	case !c.Before.ELR:
+		return nothing
+	case c.minISRChanged():
+		because = "min ISR changed"
+	case c.electedOn(noClaim) && !c.is(model.Cancel):
+		because = "the election was unclean"
+	case c.diff&model.ISR != 0 && !c.electedOn(eligible) && c.enoughInSync():
+		because = "the ISR is at the minimum or above"
+	default:
+		return nothing
+	}
+	if len(c.now.ELR) > 0 {
+		return Broken(c.now, list("ELR", c.now.ELR), "an empty ELR, as "+because)
+	}
+	return Held()
+}
+
+func (c *change) enoughInSync() bool {
+	_, most := c.minimums()
+	return len(c.now.ISR) >= most
+}
+
+func (c *change) minISRChanged() bool {
+	if !c.is(model.Config) || c.Command.Topic != c.was.Topic {
+		return false
+	}
+	topic, _ := c.Before.Topic(c.was.Topic)
+	return c.Command.MinISR > 0 && c.Command.MinISR != topic.MinISR
+}
+
+func lastKnownLeaderRecorded(c *change) Result {
+	due := model.Partition{LastKnownELR: c.was.LastKnownELR}
+	switch {
+	case c.diff&model.LastKnownELR == 0 && (!c.Before.ELR || c.was.Leader != model.NoLeader && c.now.Leader != model.NoLeader):
+		return nothing
+	case !c.Before.ELR, c.now.Leader != model.NoLeader, c.minISRChanged():
+		due.LastKnownELR = nil
+	case len(due.LastKnownELR) == 0 && c.startsEpoch():
+		due.LastKnownELR = model.IDs{c.was.Leader}
+	}
+	if due.Diff(c.now)&model.LastKnownELR != 0 {
+		return Broken(c.now, list("last known leader", c.now.LastKnownELR), list("last known leader", due.LastKnownELR))
+	}
+	return Held()
+}
+
+func elrWithinReplicas(_ *model.Cluster, p *model.Partition) Result {
+	if len(p.ELR) == 0 {
+		return nothing
+	}
+	if !p.Replicas.HasAll(p.ELR) {
+		return Broken(p, list("ELR", p.ELR), "only members of "+list("replicas", p.Replicas))
+	}
+	return Held()
+}

@@ -1,0 +1,149 @@
+package invariants
+
+import "github.com/leadercheck/leadercheck/model"
+
+// This file holds what several rules need to know about a change.
+
+// names reports whether the command has one of these verbs, and is about this partition.
+func (c *change) names(verbs ...model.Verb) bool { return c.is(verbs...) && c.Command.Covers(c.was) }
+
+// departs reports whether the command takes id out of this partition's ISR.
+func (c *change) departs(id model.BrokerID) bool {
+	return id == c.Command.Broker && (c.is(model.Kill, model.Stop, model.Isolate, model.Unregister) || c.names(model.Lag))
+}
+
+// registers reports whether id starts a new process in this step.
+func (s *Step) registers(id model.BrokerID) bool {
+	return s.is(model.Restart, model.Join) && id == s.broker()
+}
+
+// crashed reports whether id returns without a clean shutdown, where the controller cares.
+func (s *Step) crashed(id model.BrokerID) bool {
+	return s.Before.ELR && s.registers(id) && s.Before.Status(id) != model.Stopped
+}
+
+// catchesUp reports whether the command brings id into this partition's ISR.
+func (c *change) catchesUp(id model.BrokerID) bool {
+	return id == c.Command.Broker && c.names(model.Sync) &&
+		c.was.Leader != model.NoLeader && c.was.Replicas.Has(id) && !c.was.ISR.Has(id)
+}
+
+// inSync reports whether id has everything that the partition has.
+func (c *change) inSync(id model.BrokerID) bool {
+	return c.was.ISR.Has(id) && !c.departs(id) && !c.crashed(id) || c.catchesUp(id)
+}
+
+// A claim is how good a replica's copy is known to be.
+type claim int
+
+const (
+	noClaim claim = iota
+	ledLast
+	eligible
+	inSync
+)
+
+func (c claim) String() string {
+	return [...]string{"out of sync", "the last known leader", "in the ELR", "in sync"}[c]
+}
+
+// claim rates id's copy. A weaker claim counts only when nobody, live or dead,
+// has a stronger one; and a cancel looks at the ISR alone.
+func (c *change) claim(id model.BrokerID) claim {
+	if c.inSync(id) {
+		return inSync
+	}
+	if !c.Before.ELR || c.is(model.Cancel) {
+		return noClaim
+	}
+	for _, other := range c.was.ISR {
+		if c.inSync(other) && !c.registers(other) {
+			return noClaim
+		}
+	}
+	if c.was.ELR.Has(id) && !c.crashed(id) {
+		return eligible
+	}
+	if !c.was.LastKnownELR.Has(id) || c.was.ELR.With(c.was.ISR...).First(c.keepsRecords) != model.NoLeader {
+		return noClaim
+	}
+	return ledLast
+}
+
+func (c *change) keepsRecords(id model.BrokerID) bool { return !c.crashed(id) }
+
+// elected reports whether the partition has a leader that it did not have before.
+func (c *change) elected() bool { return c.diff&model.Leader != 0 && c.now.Leader != model.NoLeader }
+
+// electedOn reports whether a leader was elected on exactly this claim.
+func (c *change) electedOn(claim claim) bool { return c.elected() && c.claim(c.now.Leader) == claim }
+
+// mayLoseData reports whether an election in this step may be unclean.
+func (c *change) mayLoseData() bool {
+	if c.is(model.Elect) {
+		return c.Command.Election == model.Unclean
+	}
+	topic, _ := c.Before.Topic(c.was.Topic)
+	return topic.Unclean && !c.is(model.Reassign, model.Config)
+}
+
+// affected reports whether the command concerns this partition at all.
+func (c *change) affected() bool {
+	id, p := c.broker(), c.was
+	offline := p.Leader == model.NoLeader
+	switch c.Command.Verb {
+	case model.Kill, model.Stop, model.Isolate:
+		return p.ISR.Has(id)
+	case model.Heal:
+		return offline
+	case model.Restart, model.Join:
+		return offline || p.ISR.Has(id) || p.ELR.Has(id) && c.crashed(id)
+	case model.Unregister:
+		return p.ISR.Has(id) || p.ELR.Has(id)
+	case model.Sync:
+		return c.catchesUp(id)
+	case model.Elect:
+		return c.Command.Covers(p) && (offline || c.Command.Election == model.Preferred && p.Leader != preferred(p))
+	case model.Lag, model.Reassign, model.Cancel:
+		return c.Command.Covers(p)
+	case model.Config:
+		return c.Command.Topic == p.Topic
+	}
+	return false
+}
+
+func preferred(p *model.Partition) model.BrokerID {
+	if len(p.Replicas) == 0 {
+		return model.NoLeader
+	}
+	return p.Replicas[0]
+}
+
+// minimums bounds the min ISR in force. Partition 0 caps it, and may itself
+// change in the course of a step.
+func (c *change) minimums() (least, most int) {
+	topic, _ := c.Before.Topic(c.was.Topic)
+	in := func(cluster *model.Cluster) int {
+		if all := cluster.PartitionsOf(topic.Name); len(all) > 0 && all[0].Index == 0 {
+			return max(1, min(topic.MinISR, len(all[0].Replicas)))
+		}
+		return max(1, min(topic.MinISR, len(c.was.Replicas)))
+	}
+	if topic.MinISR <= 1 {
+		return 1, 1
+	}
+	before, after := in(&c.Before), in(&c.After)
+	if c.was.Index == 0 && !c.is(model.Restart, model.Join) {
+		return before, before
+	}
+	return min(before, after), max(before, after)
+}
+
+func allLive(c *model.Cluster, ids model.IDs) bool {
+	for _, id := range ids {
+		if !c.Live(id) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,95 @@
+// Package invariants is the catalogue of named rules that a controller is held
+// to, and of the situations that a run ought to reach.
+//
+// The rules are a second opinion on the model. Each states a condition on one
+// [Step]; none calls the model to learn the answer.
+package invariants
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// A Rule is one guarantee. Write your own by filling in Name, Statement and Check.
+type Rule struct {
+	Name      string
+	Statement string // one sentence
+	Kind      Kind
+	Scope     Scope
+	Needs     model.Fields // optional values that the target must report
+	Check     func(*Step) Result
+}
+
+// A Kind says what a rule looks at.
+type Kind uint8
+
+// The kinds of rule.
+const (
+	Transition Kind = iota // the whole step
+	State                  // Step.After alone
+	Placement              // where the controller put new partitions
+)
+
+func (k Kind) String() string { return [...]string{"transition", "state", "placement"}[k] }
+
+// A Scope says when Kafka 4.3.1 keeps a rule, and so when it is on by default.
+type Scope uint8
+
+// The scopes.
+const (
+	Always      Scope = iota
+	BasicOnly         // until a replica can return or move: profile basic
+	KafkaBreaks       // reasonable, but Kafka does not keep it
+)
+
+// A Result is a rule's answer. The zero value means that the step gave the
+// rule nothing to judge, which never counts as a pass.
+type Result struct {
+	Judged    bool
+	Violation *Violation
+}
+
+// A Violation says what was seen and what was due.
+type Violation struct {
+	Partition string `json:"partition,omitempty"` // empty if no one partition is at fault
+	Seen      string `json:"seen"`
+	Due       string `json:"due"`
+}
+
+func (v *Violation) String() string {
+	if v.Partition == "" {
+		return fmt.Sprintf("saw %s; due: %s", v.Seen, v.Due)
+	}
+	return fmt.Sprintf("%s: saw %s; due: %s", v.Partition, v.Seen, v.Due)
+}
+
+// Held is the result of a rule that judged a step and found it good.
+func Held() Result { return Result{Judged: true} }
+
+// Broken is the result of a rule that found a fault in p, which may be nil.
+func Broken(p *model.Partition, seen, due string) Result {
+	v := &Violation{Seen: seen, Due: due}
+	if p != nil {
+		v.Partition = p.Name()
+	}
+	return Result{Judged: true, Violation: v}
+}
+
+// All returns the catalogue in the order of judging: where a step breaks
+// several rules, the first is the one reported.
+func All() []Rule {
+	return slices.Concat(faultRules, refusalRules, placementRules, scopeRules,
+		leaderRules, moveRules, isrRules, elrRules, epochRules, recoveryRules)
+}
+
+// Named returns the rule of that name, and whether there is one.
+func Named(name string) (Rule, bool) {
+	for _, rule := range All() {
+		if rule.Name == name {
+			return rule, true
+		}
+	}
+	return Rule{}, false
+}

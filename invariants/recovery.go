@@ -1,0 +1,54 @@
+package invariants
+
+import "github.com/leadercheck/leadercheck/model"
+
+var recoveryRules = []Rule{{
+	Name:      "calm-restores-cluster",
+	Statement: "Once its replicas are back, an unclean election, a sync of each and a preferred election leave a partition fully in sync under its preferred leader.",
+	Check:     calmRestoresCluster,
+}, {
+	Name:      "outage-ends",
+	Statement: "A partition whose replicas are all live has a leader.",
+	Kind:      State,
+	Scope:     KafkaBreaks,
+	Check:     EachPartition(outageEnds),
+}}
+
+func electsAll(cmd *model.Command, election model.Election) bool {
+	return cmd.Verb == model.Elect && cmd.Election == election && cmd.Topic == ""
+}
+
+// calmRestoresCluster knows the calm phase by its commands, so a saved scenario
+// needs no marker for it.
+func calmRestoresCluster(s *Step) Result {
+	if !electsAll(&s.Command, model.Preferred) {
+		return nothing
+	}
+	var synced model.IDs
+	i := len(s.Earlier) - 1
+	for ; i >= 0 && s.Earlier[i].Verb == model.Sync && s.Earlier[i].Topic == ""; i-- {
+		synced = append(synced, s.Earlier[i].Broker)
+	}
+	if i < 0 || !electsAll(&s.Earlier[i], model.Unclean) {
+		return nothing
+	}
+	return EachPartition(func(c *model.Cluster, p *model.Partition) Result {
+		if !synced.HasAll(p.Replicas) || !allLive(c, p.Replicas) {
+			return nothing
+		}
+		if p.Leader != preferred(p) || !p.ISR.HasAll(p.Replicas) {
+			return Broken(p, summary(p), leader(preferred(p))+" and every replica in sync")
+		}
+		return Held()
+	})(s)
+}
+
+func outageEnds(c *model.Cluster, p *model.Partition) Result {
+	if !allLive(c, p.Replicas) {
+		return nothing
+	}
+	if p.Leader == model.NoLeader {
+		return Broken(p, "no leader", "a leader, as all of "+list("replicas", p.Replicas)+" are live")
+	}
+	return Held()
+}

@@ -1,0 +1,228 @@
+package invariants
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+var faultRules = []Rule{{
+	Name:      "controller-never-faults",
+	Statement: "No command is answered with UNKNOWN_SERVER_ERROR.",
+	Scope:     KafkaBreaks,
+	Check: func(s *Step) Result {
+		if s.Refusal == model.UnknownServerError {
+			return Broken(s.named(), string(s.Refusal), "the command carried out, or refused for a reason")
+		}
+		return Held()
+	},
+}}
+
+var refusalRules = []Rule{{
+	Name:      "refusal-has-cause",
+	Statement: "A command is refused only for a reason that holds, under Kafka's name for it.",
+	Check:     refusalHasCause,
+}, {
+	Name:      "bad-request-is-refused",
+	Statement: "A request that Kafka must refuse is not accepted.",
+	Check:     badRequestIsRefused,
+}, {
+	Name:      "refusal-changes-nothing",
+	Statement: "A refused command changes no partition.",
+	Check:     refusalChangesNothing,
+}}
+
+// A ground says whether the reason for a refusal is there.
+type ground int
+
+const (
+	absent   ground = iota
+	possible        // the controller has a choice, or knows more than the rule
+	certain
+)
+
+func certainIf(holds bool) ground {
+	if holds {
+		return certain
+	}
+	return absent
+}
+
+var causes = []struct {
+	refusal model.Refusal
+	ground  func(*Step) ground
+}{
+	{model.UnknownTopicOrPartition, unknownName},
+	{model.TopicAlreadyExists, func(s *Step) ground { return certainIf(s.is(model.Create) && s.topicExists()) }},
+	{model.InvalidTopic, badTopicName},
+	{model.InvalidReplicationFactor, cannotReplicate},
+	{model.InvalidPartitions, func(s *Step) ground { return certainIf(s.Command.Places() && s.newPartitions() < 1) }},
+	{model.PolicyViolation, func(s *Step) ground { return certainIf(s.Command.Places() && s.newPartitions() > model.MaxPartitions) }},
+	{model.InvalidReplicaAssignment, badAssignment},
+	{model.IneligibleReplica, func(s *Step) ground { return certainIf(s.is(model.Sync) && !s.Before.Live(s.broker())) }},
+	{model.NoReassignmentInProgress, func(s *Step) ground {
+		return certainIf(s.is(model.Cancel) && s.named() != nil && !s.named().Moving())
+	}},
+	{model.ElectionNotNeeded, electionNotNeeded},
+	{model.PreferredLeaderNotAvailable, nobodyToElect(model.Preferred)},
+	{model.EligibleLeadersNotAvailable, nobodyToElect(model.Unclean)},
+}
+
+func refusalHasCause(s *Step) Result {
+	if s.Refusal == model.Accepted || s.Refusal == model.NotApplicable || s.is(model.Given) {
+		return nothing
+	}
+	due := "the command carried out"
+	for _, cause := range slices.Backward(causes) {
+		if cause.ground(s) == absent {
+			continue
+		}
+		if cause.refusal == s.Refusal {
+			return Held()
+		}
+		due = string(cause.refusal)
+	}
+	return Broken(s.named(), string(s.Refusal), due)
+}
+
+func badRequestIsRefused(s *Step) Result {
+	if s.Command.Topic == "" || s.is(model.Given) || s.Refusal == model.NotApplicable {
+		return nothing
+	}
+	for _, cause := range causes {
+		if cause.ground(s) != certain {
+			continue
+		}
+		if s.Refusal == model.Accepted {
+			return Broken(s.named(), "the command accepted", string(cause.refusal))
+		}
+		return Held()
+	}
+	return nothing
+}
+
+func refusalChangesNothing(s *Step) Result {
+	if s.Refusal == model.Accepted || s.Refusal == model.NotApplicable {
+		return nothing
+	}
+	for _, c := range s.changes() {
+		if c.diff != 0 {
+			return Broken(c.either(), summary(c.now)+" after "+string(s.Refusal), summary(c.was)+", as before")
+		}
+	}
+	return Held()
+}
+
+// named returns the partition that the command names, as it was, or nil.
+func (s *Step) named() *model.Partition {
+	if !s.is(model.Reassign, model.Sync, model.Lag, model.Elect, model.Cancel) {
+		return nil
+	}
+	return s.Before.Partition(s.Command.Topic, s.Command.Partition)
+}
+
+func (s *Step) topicExists() bool {
+	_, exists := s.Before.Topic(s.Command.Topic)
+	return exists
+}
+
+func (s *Step) newPartitions() int {
+	return s.Command.Partitions - len(s.Before.PartitionsOf(s.Command.Topic))
+}
+
+func unknownName(s *Step) ground {
+	if s.is(model.Grow, model.Config, model.Delete) {
+		return certainIf(!s.topicExists())
+	}
+	return certainIf(s.Command.Topic != "" && !s.is(model.Create) && s.named() == nil)
+}
+
+func badTopicName(s *Step) ground {
+	if !s.is(model.Create) || s.topicExists() {
+		return absent
+	}
+	metric := func(name string) string { return strings.ReplaceAll(name, "_", ".") }
+	taken := slices.ContainsFunc(s.Before.Topics, func(t model.Topic) bool { return metric(t.Name) == metric(s.Command.Topic) })
+	return certainIf(taken || !model.LegalTopic(s.Command.Topic))
+}
+
+// forEveryCount weighs a ground that depends on which partition's replica count
+// a grow copies.
+func (s *Step) forEveryCount(holds func(rf int) bool) ground {
+	if s.is(model.Create) {
+		return certainIf(holds(s.Command.RF))
+	}
+	old, n := s.Before.PartitionsOf(s.Command.Topic), 0
+	for _, p := range old {
+		if holds(len(p.Replicas)) {
+			n++
+		}
+	}
+	switch {
+	case n == 0:
+		return absent
+	case n < len(old) || slices.ContainsFunc(old, func(p model.Partition) bool { return p.Moving() }):
+		return possible
+	}
+	return certain
+}
+
+func cannotReplicate(s *Step) ground {
+	if !s.Command.Places() {
+		return absent
+	}
+	anyLive := slices.ContainsFunc(s.Before.Brokers, func(b model.Broker) bool { return b.Status == model.Live })
+	return s.forEveryCount(func(rf int) bool { return rf < 1 || rf > len(s.Before.Brokers) || !anyLive })
+}
+
+func badAssignment(s *Step) ground {
+	bad := func(row model.IDs) bool {
+		unknown := func(id model.BrokerID) bool { return s.Before.Status(id) == model.Unregistered }
+		return len(row) == 0 || !row.Distinct() || slices.ContainsFunc(row, unknown)
+	}
+	badRows := func(rows []model.IDs, rf int) bool {
+		return slices.ContainsFunc(rows, func(row model.IDs) bool {
+			return bad(row) || len(row) != rf || !slices.ContainsFunc(row, s.Before.Live)
+		})
+	}
+	switch cmd := &s.Command; {
+	case s.is(model.Reassign):
+		return certainIf(bad(cmd.Brokers))
+	case s.is(model.Cancel) && s.named() != nil && s.named().Moving():
+		p := s.named()
+		topic, _ := s.Before.Topic(p.Topic)
+		return certainIf(p.Adding.HasAll(p.ISR) && (!topic.Unclean || p.Adding.HasAll(p.Replicas)))
+	case len(cmd.Assignment) > 0:
+		return certainIf(badRows(cmd.Assignment, len(cmd.Assignment[0])))
+	case cmd.Placed != nil:
+		return s.forEveryCount(func(rf int) bool { return len(cmd.Placed) != s.newPartitions() || badRows(cmd.Placed, rf) })
+	}
+	return absent
+}
+
+func electionNotNeeded(s *Step) ground {
+	if !s.is(model.Elect) {
+		return absent
+	}
+	p := s.named()
+	return certainIf(p != nil && p.Leader != model.NoLeader && (s.Command.Election == model.Unclean || p.Leader == preferred(p)))
+}
+
+// nobodyToElect is certain only where the election had nothing else to tidy up.
+func nobodyToElect(election model.Election) func(*Step) ground {
+	return func(s *Step) ground {
+		if !s.is(model.Elect) || s.Command.Election != election || s.named() == nil || electionNotNeeded(s) == certain {
+			return absent
+		}
+		p := s.named()
+		switch first := preferred(p); {
+		case election == model.Unclean && slices.ContainsFunc(p.Replicas, s.Before.Live),
+			election == model.Preferred && s.Before.Live(first) && p.ISR.Has(first):
+			return absent
+		case p.Moving() || len(p.ELR) > 0 || s.Before.ELR && len(p.LastKnownELR) > 0:
+			return possible
+		}
+		return certain
+	}
+}

@@ -1,0 +1,163 @@
+package invariants
+
+import (
+	"fmt"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// A Step is one command and the clusters on either side of it. A join names one
+// broker. Do not change a Step that a rule has seen, except by assigning a whole
+// new one.
+type Step struct {
+	Before, After model.Cluster
+	Command       model.Command
+	Refusal       model.Refusal
+	Earlier       []model.Command // the commands before this one, where known
+
+	paired bool
+	pairs  []change
+	room   [8]change
+}
+
+// A change is what a step did to one partition.
+type change struct {
+	*Step
+	was, now *model.Partition // was is nil in a new partition, now in a deleted one
+	diff     model.Fields
+}
+
+// changes pairs the partitions before the step with those after it.
+func (s *Step) changes() []change {
+	if s.paired {
+		return s.pairs
+	}
+	s.paired, s.pairs = true, s.room[:0]
+	before, after := s.Before.Partitions, s.After.Partitions
+	for len(before)+len(after) > 0 {
+		c := change{Step: s, diff: model.AllFields}
+		switch {
+		case len(before) > 0 && len(after) > 0 && before[0].Index == after[0].Index && before[0].Topic == after[0].Topic:
+			c.was, c.now, before, after = &before[0], &after[0], before[1:], after[1:]
+			c.diff = c.was.Diff(c.now)
+		case len(after) == 0 || len(before) > 0 && model.Compare(before[0], after[0]) < 0:
+			c.was, before = &before[0], before[1:]
+		default:
+			c.now, after = &after[0], after[1:]
+		}
+		s.pairs = append(s.pairs, c)
+	}
+	return s.pairs
+}
+
+// either returns the partition, whichever side of the step it exists on.
+func (c *change) either() *model.Partition {
+	if c.now != nil {
+		return c.now
+	}
+	return c.was
+}
+
+// acted reports whether the controller carried out the command.
+func (s *Step) acted() bool { return s.Refusal == model.Accepted && s.Command.Verb != model.Given }
+
+func (s *Step) is(verbs ...model.Verb) bool {
+	for _, verb := range verbs {
+		if s.Command.Verb == verb {
+			return true
+		}
+	}
+	return false
+}
+
+// broker is the broker that the command is about.
+func (s *Step) broker() model.BrokerID {
+	if s.Command.Verb == model.Join && len(s.Command.Brokers) > 0 {
+		return s.Command.Brokers[0]
+	}
+	return s.Command.Broker
+}
+
+// EachPartition makes the Check of a state rule from a judgement of one partition.
+func EachPartition(judge func(*model.Cluster, *model.Partition) Result) func(*Step) Result {
+	return func(s *Step) (all Result) {
+		for i := range s.After.Partitions {
+			if all.add(judge(&s.After, &s.After.Partitions[i])) {
+				break
+			}
+		}
+		return all
+	}
+}
+
+// eachChange judges the partitions that stand on both sides of an accepted command.
+func eachChange(judge func(*change) Result) func(*Step) Result {
+	return func(s *Step) (all Result) {
+		if !s.acted() {
+			return all
+		}
+		pairs := s.changes()
+		for i := range pairs {
+			if c := &pairs[i]; c.was != nil && c.now != nil && all.add(judge(c)) {
+				break
+			}
+		}
+		return all
+	}
+}
+
+// eachNew judges the partitions that an accepted create or grow added.
+func eachNew(judge func(*Step, *model.Partition) Result) func(*Step) Result {
+	return func(s *Step) (all Result) {
+		for _, p := range s.added() {
+			if all.add(judge(s, p)) {
+				break
+			}
+		}
+		return all
+	}
+}
+
+func (s *Step) added() (added []*model.Partition) {
+	if !s.is(model.Create, model.Grow) || !s.acted() {
+		return nil
+	}
+	for _, c := range s.changes() {
+		if c.was == nil {
+			added = append(added, c.now)
+		}
+	}
+	return added
+}
+
+// add folds in one more result, and reports whether it is a violation.
+func (r *Result) add(one Result) bool {
+	r.Judged, r.Violation = r.Judged || one.Judged, one.Violation
+	return one.Violation != nil
+}
+
+var nothing Result
+
+func leader(id model.BrokerID) string {
+	if id == model.NoLeader {
+		return "no leader"
+	}
+	return fmt.Sprintf("leader %d", id)
+}
+
+func list(name string, ids model.IDs) string { return fmt.Sprintf("%s [%s]", name, ids) }
+
+// summary describes a partition in a violation that is about all of it.
+func summary(p *model.Partition) string {
+	if p == nil {
+		return "no such partition"
+	}
+	text := fmt.Sprintf("%s at epoch %d, replicas [%s], ISR [%s]", leader(p.Leader), p.Epoch, p.Replicas, p.ISR)
+	if len(p.ELR)+len(p.LastKnownELR) > 0 {
+		text += fmt.Sprintf(", ELR [%s], last known leader [%s]", p.ELR, p.LastKnownELR)
+	}
+	if p.Moving() {
+		text += fmt.Sprintf(", adding [%s], removing [%s]", p.Adding, p.Removing)
+	}
+	return text
+}
