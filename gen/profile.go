@@ -1,0 +1,97 @@
+package gen
+
+import (
+	"hash/fnv"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// A Profile says what may be drawn. The zero value is [Full].
+type Profile struct {
+	Verbs []model.Verb // nil for all
+	ELR   model.Switch // empty for both
+
+	NoRacks   bool
+	NoMinISR  bool
+	NoUnclean bool // neither the topic setting nor elect unclean
+}
+
+// Full has every command.
+func Full() Profile { return Profile{} }
+
+// Basic has only create, join, kill and elect: no replica ever returns or moves.
+func Basic() Profile {
+	return Profile{Verbs: []model.Verb{model.Create, model.Join, model.Kill, model.Elect}}
+}
+
+// Has reports whether the profile draws all of these verbs.
+func (p Profile) Has(verbs ...model.Verb) bool {
+	return p.Verbs == nil || !slices.ContainsFunc(verbs, func(v model.Verb) bool { return !slices.Contains(p.Verbs, v) })
+}
+
+// IsBasic reports whether the profile stays within [Basic].
+func (p Profile) IsBasic() bool { return p.Verbs != nil && Basic().Has(p.Verbs...) }
+
+func (p Profile) endsCalmly(c *model.Cluster) bool {
+	leftOut := func(cmd model.Command) bool { return !p.Has(cmd.Verb) }
+	return !p.NoUnclean && len(c.Partitions) > 0 && !slices.ContainsFunc(Calm(c), leftOut)
+}
+
+const mixSize = 64
+
+var weights = map[model.Verb]int{
+	model.Join: 2, model.Kill: 6, model.Stop: 3, model.Restart: 8, model.Isolate: 2, model.Heal: 3,
+	model.Unregister: 1, model.Sync: 5, model.Lag: 3, model.Create: 2, model.Grow: 1, model.Config: 2,
+	model.Delete: 1, model.Elect: 4, model.Reassign: 5, model.Cancel: 2,
+}
+
+// opening turns a few drawn bytes into a run's cluster, first topic and mix of
+// verbs. They are hashed because rapid's draws lean hard to small values.
+func (p Profile) opening(drawn []byte) (Plan, [mixSize]model.Verb) {
+	hash := fnv.New64a()
+	_, _ = hash.Write(drawn)
+	random := rand.New(rand.NewPCG(hash.Sum64(), 0))
+	next := func() byte { return byte(random.Uint32()) }
+	plan := p.cluster(next(), next())
+	plan.Ops = []Op{{model.Create, next(), next(), next() % strayFrom}}
+
+	var pool []model.Verb
+	for _, verb := range p.verbs() {
+		pool = append(pool, slices.Repeat([]model.Verb{verb}, weights[verb]*random.IntN(4))...)
+	}
+	if len(pool) == 0 {
+		pool = p.verbs()
+	}
+	var mix [mixSize]model.Verb
+	for i := range mix {
+		mix[i] = choose(pool, random.IntN(max(1, len(pool))))
+	}
+	return plan, mix
+}
+
+func (p Profile) verbs() []model.Verb {
+	return slices.DeleteFunc(model.Verbs(), func(v model.Verb) bool { return !p.Has(v) })
+}
+
+// cluster reads the shape of the first cluster from two bytes. Most are small,
+// because on few brokers events meet sooner.
+func (p Profile) cluster(size, mode byte) Plan {
+	plan := Plan{
+		Profile: p,
+		ELR:     p.ELR == model.On || p.ELR == "" && mode%2 == 0,
+		Brokers: choose([]int{3, 2, 3, 4, 3, 2, 4, 5, 3, 2, 4, 6, 3, 1, 6, 9}, int(size)),
+	}
+	if !p.NoRacks {
+		plan.Racks = choose([]int{0, 0, 2, 0, 3, 0, 1, 3}, int(mode/2))
+	}
+	return plan
+}
+
+func choose[T any](from []T, n int) (chosen T) {
+	if len(from) > 0 {
+		chosen = from[n%len(from)]
+	}
+	return chosen
+}
