@@ -1,0 +1,86 @@
+package properties
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+)
+
+const (
+	matchesModel   = "matches-model"
+	targetResponds = "target-responds"
+	neverFaults    = "controller-never-faults"
+	expectRule     = "expect"
+)
+
+// Catalogue returns every rule: those of package invariants, then matches-model
+// and target-responds. The last has no Check, as a crash leaves no step to judge.
+func Catalogue() []invariants.Rule {
+	return append(invariants.All(), invariants.Rule{
+		Name:      matchesModel,
+		Statement: "Given its placements, the target answers and changes exactly as the reference model does.",
+		Check: func(s *invariants.Step) invariants.Result {
+			want, refusal := model.Apply(s.Before, pin(s))
+			return compare(s, &want, refusal)
+		},
+	}, invariants.Rule{
+		Name:      targetResponds,
+		Statement: "The target answers every command, without crashing and in a form that can be read.",
+	})
+}
+
+// pin returns the step's command with the target's choices written into it.
+func pin(s *invariants.Step) model.Command {
+	cmd := s.Command
+	if !cmd.Places() || cmd.Placed != nil {
+		return cmd
+	}
+	old := s.Before.PartitionsOf(cmd.Topic)
+	if s.Refusal == model.Accepted {
+		for _, p := range s.After.PartitionsOf(cmd.Topic) {
+			if s.Before.Partition(p.Topic, p.Index) == nil {
+				cmd.Placed = append(cmd.Placed, p.Replicas)
+			}
+		}
+		return cmd
+	}
+	// A grow may copy the replica count of any partition, and be refused for it.
+	tooMany := func(p model.Partition) bool { return len(p.Replicas) > len(s.Before.Brokers) }
+	if i := slices.IndexFunc(old, tooMany); i > 0 && cmd.Verb == model.Grow && s.Refusal == model.InvalidReplicationFactor {
+		cmd.RF = len(old[i].Replicas)
+	}
+	return cmd
+}
+
+func compare(s *invariants.Step, want *model.Cluster, refusal model.Refusal) invariants.Result {
+	if s.Refusal != refusal {
+		return invariants.Broken(nil, answer(s.Refusal), answer(refusal))
+	}
+	got := s.After.Partitions
+	for i := range max(len(got), len(want.Partitions)) {
+		switch {
+		case i >= len(got) || i < len(want.Partitions) && model.Compare(want.Partitions[i], got[i]) < 0:
+			return invariants.Broken(&want.Partitions[i], "no such partition", scenario.FormatFields(&want.Partitions[i], model.AllFields))
+		case i >= len(want.Partitions) || model.Compare(want.Partitions[i], got[i]) > 0:
+			return invariants.Broken(&got[i], scenario.FormatFields(&got[i], model.AllFields), "no such partition")
+		}
+		if diff := got[i].Diff(&want.Partitions[i]); diff != 0 {
+			return invariants.Broken(&got[i], scenario.FormatFields(&got[i], diff), scenario.FormatFields(&want.Partitions[i], diff))
+		}
+	}
+	return invariants.Result{Judged: len(got) > 0 || refusal != model.Accepted}
+}
+
+func answer(r model.Refusal) string { return cmp.Or(string(r), "the command accepted") }
+
+// catchUp syncs every live broker, and reports whether that changed anything.
+func catchUp(c *model.Cluster) (changed bool) {
+	before := c.Partitions
+	for _, b := range c.Brokers {
+		*c, _ = model.Apply(*c, model.Command{Verb: model.Sync, Broker: b.ID})
+	}
+	return !slices.EqualFunc(before, c.Partitions, func(a, b model.Partition) bool { return a.Diff(&b) == 0 })
+}

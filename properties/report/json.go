@@ -1,0 +1,43 @@
+// Package report writes results for programs and browsers: JSON, JUnit XML and HTML.
+package report
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+// A Verdict holds the JSON keys that every judging command has.
+type Verdict struct {
+	Verdict   properties.Verdict    `json:"verdict"`
+	Reason    string                `json:"reason,omitempty"`
+	Rule      string                `json:"rule,omitempty"`
+	Violation *invariants.Violation `json:"violation,omitempty"`
+	Scenario  string                `json:"scenario,omitempty"`
+	File      string                `json:"file,omitempty"`
+	Line      int                   `json:"line,omitempty"`
+	Replay    string                `json:"replay,omitempty"`
+}
+
+// NewVerdict returns the keys for a verdict and the trace behind it, which may be nil.
+func NewVerdict(verdict properties.Verdict, reason string, t *properties.Trace) Verdict {
+	v := Verdict{Verdict: verdict, Reason: reason}
+	if t == nil {
+		return v
+	}
+	v.Scenario, v.File, v.Replay = t.Scenario.String(), t.Scenario.Name, t.Replay
+	if f := t.Failure; f != nil {
+		v.Rule, v.Violation, v.Line = f.Rule, &f.Violation, f.Line
+	}
+	return v
+}
+
+// JSON writes v as one indented JSON document.
+func JSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}

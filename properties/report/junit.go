@@ -1,0 +1,115 @@
+package report
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+// A Case is one JUnit test case. An inconclusive one is written as an error, so
+// that CI shows it red, and one with no verdict as skipped.
+type Case struct {
+	Name    string
+	Verdict properties.Verdict
+	Message string
+	Detail  string
+}
+
+// RuleCases returns a case for each rule of a check, then one for the check as a
+// whole if it was inconclusive. A rule that judged nothing is skipped, not passed.
+func RuleCases(r *properties.Report) (cases []Case) {
+	for _, rule := range r.Coverage.Rules {
+		c := Case{Name: rule.Name, Verdict: properties.Pass}
+		switch {
+		case rule.Off != "":
+			c.Verdict, c.Message = "", "off: "+rule.Off
+		case rule.Judged == 0:
+			c.Verdict, c.Message = "", "it had nothing to judge"
+		}
+		cases = append(cases, c)
+	}
+	switch r.Verdict {
+	case properties.Fail:
+		t := r.Culprit()
+		cases = slices.DeleteFunc(cases, func(c Case) bool { return c.Name == t.Failure.Rule })
+		cases = append(cases, Case{t.Failure.Rule, r.Verdict, t.Failure.Violation.String(), t.String()})
+	case properties.Inconclusive:
+		cases = append(cases, Case{"verdict", r.Verdict, r.Reason, r.String()})
+	}
+	return cases
+}
+
+// FileCases returns a case for each scenario of a replay.
+func FileCases(r *properties.Report) (cases []Case) {
+	for _, t := range r.Traces {
+		c := Case{Name: t.Scenario.Name, Verdict: t.Verdict(), Message: t.Stopped}
+		if t.Failure != nil {
+			c.Message, c.Detail = t.Failure.Rule+": "+t.Failure.Violation.String(), t.String()
+		}
+		cases = append(cases, c)
+	}
+	if r.Verdict == properties.Inconclusive && r.Culprit() == nil {
+		cases = append(cases, Case{Name: "verdict", Verdict: r.Verdict, Message: r.Reason})
+	}
+	return cases
+}
+
+type junitSuites struct {
+	XMLName  xml.Name   `xml:"testsuites"`
+	Tests    int        `xml:"tests,attr"`
+	Failures int        `xml:"failures,attr"`
+	Errors   int        `xml:"errors,attr"`
+	Suite    junitSuite `xml:"testsuite"`
+}
+
+type junitSuite struct {
+	Name     string      `xml:"name,attr"`
+	Tests    int         `xml:"tests,attr"`
+	Failures int         `xml:"failures,attr"`
+	Errors   int         `xml:"errors,attr"`
+	Skipped  int         `xml:"skipped,attr"`
+	Cases    []junitCase `xml:"testcase"`
+}
+
+type junitCase struct {
+	Name    string     `xml:"name,attr"`
+	Class   string     `xml:"classname,attr"`
+	Skipped *junitNote `xml:"skipped"`
+	Error   *junitNote `xml:"error"`
+	Failure *junitNote `xml:"failure"`
+}
+
+type junitNote struct {
+	Message string `xml:"message,attr"`
+	Text    string `xml:",chardata"`
+}
+
+// JUnit writes one test suite, in the dialect of Jenkins' junit-10.xsd.
+func JUnit(w io.Writer, name string, cases []Case) error {
+	suite := junitSuite{Name: name, Tests: len(cases)}
+	for _, c := range cases {
+		out, note := junitCase{Name: c.Name, Class: name}, &junitNote{c.Message, cmp.Or(c.Detail, c.Message)}
+		switch c.Verdict {
+		case properties.Pass:
+		case properties.Fail:
+			out.Failure = note
+			suite.Failures++
+		case properties.Inconclusive:
+			out.Error = note
+			suite.Errors++
+		default:
+			out.Skipped = &junitNote{Message: c.Message}
+			suite.Skipped++
+		}
+		suite.Cases = append(suite.Cases, out)
+	}
+	text, err := xml.MarshalIndent(junitSuites{Tests: suite.Tests, Failures: suite.Failures, Errors: suite.Errors, Suite: suite}, "", "  ")
+	if err == nil {
+		_, err = fmt.Fprintf(w, "%s%s\n", xml.Header, text)
+	}
+	return err
+}

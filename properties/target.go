@@ -1,0 +1,81 @@
+// Package properties holds a controller to the rules of Kafka's partition
+// leadership.
+//
+// Wrap your controller as a [Target] and call [Run] from a test, or [Fuzz] from
+// a fuzz target. Both are thin wrappers: [Check] makes random runs, [Replay]
+// runs saved scenarios and [Reduce] shrinks a failing one, and each returns a
+// [Report] without needing a testing.T.
+package properties
+
+import (
+	"context"
+	"errors"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// A Target is one cluster under test. If it is also an [io.Closer], it is
+// closed when its run ends.
+//
+// Apply carries out one command and reports the whole cluster. It is never sent
+// a command that the model calls NOT_APPLICABLE, nor a join of several brokers.
+// It chooses where replicas go, unless the command has Placed set.
+//
+// A refusal is an outcome, not an error. An error or a panic is a crash, which
+// fails the rule target-responds if it recurs; but see [ErrUnsupported] and [ErrSpoiled].
+type Target interface {
+	Apply(ctx context.Context, cmd model.Command) (Outcome, error)
+}
+
+// A Factory returns a new, empty cluster, with Eligible Leader Replicas on or
+// off. An error makes the verdict inconclusive.
+type Factory func(ctx context.Context, elr bool) (Target, error)
+
+// An Outcome is a target's answer to one command.
+type Outcome struct {
+	Refusal    model.Refusal
+	Partitions []model.Partition // all of them, in any order; the suite takes a copy
+
+	// Omits names the values that the target does not report, from Epoch, ELR,
+	// LastKnownELR, Adding and Removing. Rules that need one are not judged.
+	Omits model.Fields
+
+	// CaughtUp says that live replicas sync by themselves, as real brokers do,
+	// and that Partitions is the state once they have.
+	CaughtUp bool
+
+	// Excuse names a documented defect of the target that this command ran into.
+	// If the step then breaks a rule other than controller-never-faults, it is
+	// counted under that name in the report, not as a failure.
+	Excuse string
+}
+
+// Errors that a target may wrap to say that it has not crashed.
+var (
+	// ErrUnsupported declines a command and leaves the cluster as it was. A
+	// random run goes on, and the report counts it; a replay is inconclusive.
+	ErrUnsupported = errors.New("the target cannot do this")
+
+	// ErrSpoiled says that the test bed, not the controller, went wrong. The run
+	// is tried again from the start.
+	ErrSpoiled = errors.New("the run was spoiled")
+)
+
+// Pure makes a target of a controller written as a function. Pure(model.Apply)
+// is the reference model.
+func Pure(step model.Func) Factory {
+	return func(_ context.Context, elr bool) (Target, error) {
+		return &pure{step: step, cluster: model.Cluster{ELR: elr}}, nil
+	}
+}
+
+type pure struct {
+	step    model.Func
+	cluster model.Cluster
+}
+
+func (p *pure) Apply(_ context.Context, cmd model.Command) (out Outcome, _ error) {
+	p.cluster, out.Refusal = p.step(p.cluster, cmd)
+	out.Partitions = p.cluster.Partitions
+	return out, nil
+}
