@@ -1,0 +1,175 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+// A choice is a flag with a fixed set of values.
+type choice struct {
+	value   *string
+	choices []string
+}
+
+func (c choice) String() string { return *c.value }
+func (c choice) Type() string   { return strings.Join(c.choices, "|") }
+
+func (c choice) Set(value string) error {
+	*c.value = strings.ToLower(value)
+	return among(c.choices, *c.value)
+}
+
+func choiceFlag(cmd *cobra.Command, to *string, name, initial, usage string, choices ...string) {
+	*to = initial
+	cmd.Flags().Var(choice{to, choices}, name, usage)
+	complete(cmd, name, choices)
+}
+
+func complete(cmd *cobra.Command, flag string, words []string) {
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+func among(choices []string, values ...string) error {
+	for _, value := range values {
+		if !slices.Contains(choices, value) {
+			return fmt.Errorf("%q is not one of %s", value, strings.Join(choices, ", "))
+		}
+	}
+	return nil
+}
+
+// positive refuses a count or a time that was given and is not above zero.
+func positive(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		f := cmd.Flags().Lookup(name)
+		if value := f.Value.String(); f.Changed && (value == "0" || value == "0s" || strings.HasPrefix(value, "-")) {
+			return fmt.Errorf("--%s must be above 0, not %s", name, value)
+		}
+	}
+	return nil
+}
+
+func verbNames() (names []string) {
+	for _, verb := range model.Verbs() {
+		names = append(names, string(verb))
+	}
+	return names
+}
+
+func verbsFlag(cmd *cobra.Command, to *[]string) {
+	cmd.Flags().StringSliceVar(to, "verbs", nil, "use only these commands, such as join,create,kill,restart")
+	complete(cmd, "verbs", verbNames())
+}
+
+func parseVerbs(cmd *cobra.Command, names []string) (verbs []model.Verb, err error) {
+	if len(names) == 0 && cmd.Flags().Changed("verbs") {
+		return nil, errors.New("--verbs names no command")
+	}
+	for _, name := range names {
+		name = strings.ToLower(strings.TrimSpace(name))
+		if err := among(verbNames(), name); err != nil {
+			return nil, fmt.Errorf("--verbs: %w", err)
+		}
+		verbs = append(verbs, model.Verb(name))
+	}
+	return verbs, nil
+}
+
+func parseShard(text string) (shard, shards int, err error) {
+	i, n, _ := strings.Cut(text, "/")
+	shard, errI := strconv.Atoi(i)
+	shards, errN := strconv.Atoi(n)
+	if errI != nil || errN != nil || shard < 0 || shard >= shards {
+		return 0, 0, fmt.Errorf("--shard must be I/N with 0 <= I < N, not %q", text)
+	}
+	return shard, shards, nil
+}
+
+// judgeFlags say what is tested and by which rules.
+type judgeFlags struct {
+	targetFlags
+	only, skip []string
+}
+
+func (f *judgeFlags) register(cmd *cobra.Command) {
+	f.targetFlags.register(cmd)
+	cmd.Flags().StringSliceVar(&f.only, "rule", nil, "judge by this rule alone, even if it is off by default (repeatable)")
+	cmd.Flags().StringSliceVar(&f.skip, "skip-rule", nil, "leave this rule out (repeatable)")
+	var names []string
+	for _, rule := range properties.Catalogue() {
+		names = append(names, rule.Name+"\t"+rule.Statement)
+	}
+	complete(cmd, "rule", names)
+	complete(cmd, "skip-rule", names)
+}
+
+// options returns the options that the flags and the target call for.
+func (f *judgeFlags) options(cmd *cobra.Command, t *target) (properties.Options, error) {
+	if cmd.Flags().Changed("rule") && len(f.only) == 0 {
+		return properties.Options{}, errors.New("--rule names no rule")
+	}
+	o := properties.Options{Only: f.only, Skip: f.skip, Parallel: t.parallel, StepTimeout: t.stepTimeout}
+	if t.mutant != nil {
+		o = t.mutant.Options(o)
+	}
+	_, err := o.Rules()
+	return o, err
+}
+
+// replayCommand returns the command line that reproduces a saved trace.
+func (f *judgeFlags) replayCommand(t *properties.Trace) string {
+	program := os.Args[0]
+	if strings.Contains(program, "go-build") {
+		program = "" // go run deletes its binary
+	}
+	words := []string{"go", "run", "./cmd/leadercheck"}
+	if program != "" {
+		words = []string{program}
+	}
+	path := t.Scenario.Name
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	words = append(append(words, "replay", path), f.targetFlags.words()...)
+
+	only := f.only
+	if failure := t.Failure; failure != nil {
+		// A replay has the rules of profile full.
+		if rule, _ := invariants.Named(failure.Rule); len(only) == 0 && rule.Scope == invariants.BasicOnly {
+			only = []string{rule.Name}
+		}
+		if failure.Tries > 1 {
+			words = append(words, "--tries", strconv.Itoa(failure.Tries))
+		}
+	}
+	for _, name := range only {
+		words = append(words, "--rule", name)
+	}
+	for _, name := range f.skip {
+		words = append(words, "--skip-rule", name)
+	}
+	for i := range words {
+		words[i] = properties.Quote(words[i])
+	}
+	return strings.Join(words, " ")
+}
+
+func timeFlag(cmd *cobra.Command, to *time.Duration, usage string) {
+	cmd.Flags().DurationVar(to, "time", 0, usage+", such as 30s or 5m")
+}
+
+func outFlag(cmd *cobra.Command, to *string) {
+	cmd.Flags().StringVar(to, "out", "leadercheck-out", "the `folder` in which a failure is saved")
+	cobra.CheckErr(cmd.MarkFlagDirname("out"))
+}

@@ -1,0 +1,78 @@
+// Command leadercheck tests controllers against Kafka's rules of partition
+// leadership, and tells what failures would do to a real cluster.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses.
+const (
+	exitPass = iota
+	exitFail
+	exitUsage
+	exitInconclusive
+)
+
+func main() {
+	// Runs make much short-lived garbage on a tiny heap, so collect less often.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the program at once
+	os.Exit(run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// An app is one invocation.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	status         int
+}
+
+func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	root := &cobra.Command{
+		Use:   "leadercheck",
+		Short: "Property-based and model-checking tests for Kafka's partition leadership",
+		Long: `leadercheck tests where a Kafka controller places replicas, who leads, and what
+happens when brokers join, die and return.
+
+Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive.`,
+		Example: `  leadercheck test
+  leadercheck test --target mutant:elects-lowest-id`,
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(a.testCommand(), a.replayCommand(), a.rulesCommand(), a.mutantsCommand())
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
+	})
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(stderr, "leadercheck:", err)
+		return exitUsage
+	}
+	return a.status
+}
+
+func version() string {
+	v := "(devel)"
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		v = info.Main.Version
+	}
+	return v + ", modelling Apache Kafka 4.3.1"
+}

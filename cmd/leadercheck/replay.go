@@ -1,0 +1,136 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/describe"
+	"github.com/leadercheck/leadercheck/model/scenario"
+	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/report"
+)
+
+type replayFlags struct {
+	judge  judgeFlags
+	output outputFlags
+	tries  int
+	quiet  bool
+}
+
+func (a *app) replayCommand() *cobra.Command {
+	var f replayFlags
+	cmd := &cobra.Command{
+		Use:   "replay FILE...",
+		Short: "Run scenario files, judged by their expect lines and the rules",
+		Example: `  leadercheck replay docs/scenarios/leader-failover.scenario
+  leadercheck replay --quiet docs/scenarios/surprises/*.scenario`,
+		Args:              cobra.MinimumNArgs(1),
+		ValidArgsFunction: cobra.FixedCompletions([]string{"scenario"}, cobra.ShellCompDirectiveFilterFileExt),
+		RunE:              func(cmd *cobra.Command, paths []string) error { return a.replay(cmd, &f, paths) },
+	}
+	f.judge.register(cmd)
+	f.output.register(cmd)
+	cmd.Flags().IntVar(&f.tries, "tries", 1, "how often to try a scenario that leaves placement to a random placer")
+	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print a line for each file, not each step's partitions")
+	return cmd
+}
+
+func (a *app) readScenario(path string, t *target) (sc *scenario.Scenario, err error) {
+	if path == "-" {
+		sc, err = scenario.Read("stdin", a.stdin)
+	} else {
+		sc, err = scenario.ReadFile(path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(sc.Steps, func(s scenario.Step) bool { return s.Command.Verb == model.Given }); i >= 0 && t.pure == nil {
+		return nil, &scenario.Error{File: sc.Name, Line: sc.Steps[i].Line, Cause: "given works only on the model and its mutants"}
+	}
+	return sc, nil
+}
+
+func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
+	t, err := f.judge.parse(cmd)
+	if err != nil {
+		return err
+	}
+	o, err := f.judge.options(cmd, t)
+	if err != nil {
+		return err
+	}
+	if o.Tries, err = f.tries, positive(cmd, "tries"); err != nil {
+		return err
+	}
+	scenarios := make([]*scenario.Scenario, len(paths))
+	for i, path := range paths {
+		if scenarios[i], err = a.readScenario(path, t); err != nil {
+			return err
+		}
+	}
+	factory, stop := t.start(cmd.Context())
+	defer stop()
+	r := properties.Replay(cmd.Context(), factory, o, scenarios...)
+
+	type file struct {
+		File    string             `json:"file"`
+		Verdict properties.Verdict `json:"verdict"`
+	}
+	files := []file{}
+	for _, t := range r.Traces {
+		files = append(files, file{t.Scenario.Name, t.Verdict()})
+	}
+	return a.print(cmd, &f.output, result{
+		verdict: r.Verdict,
+		text:    replayText(r, f.quiet || f.output.format != "text"),
+		cases:   report.FileCases(r),
+		json: struct {
+			report.Verdict
+			Steps    int                 `json:"steps"`
+			Files    []file              `json:"files"`
+			Coverage properties.Coverage `json:"coverage"`
+		}{report.NewVerdict(r.Verdict, r.Reason, r.Culprit()), r.Steps, files, r.Coverage},
+	})
+}
+
+func replayText(r *properties.Report, quiet bool) string {
+	var b strings.Builder
+	counts := map[properties.Verdict]int{}
+	for _, t := range r.Traces {
+		if !quiet {
+			writeSteps(&b, t)
+		}
+		switch counts[t.Verdict()]++; t.Verdict() {
+		case properties.Pass:
+			fmt.Fprintf(&b, "ok  %s (%d commands)\n", t.Scenario.Name, len(t.Frames))
+		case properties.Fail:
+			b.WriteString(t.String())
+		default:
+			fmt.Fprintf(&b, "INCONCLUSIVE: %s\n", t.Stopped)
+		}
+	}
+	b.WriteString("\n" + r.Coverage.Gaps())
+	fmt.Fprintf(&b, "%s: %d of %d scenarios passed, in %d steps", strings.ToUpper(string(r.Verdict)), counts[properties.Pass], len(r.Traces), r.Steps)
+	if r.Culprit() == nil && r.Reason != "" {
+		b.WriteString("; but " + r.Reason)
+	}
+	return b.String() + "\n"
+}
+
+func writeSteps(b *strings.Builder, t *properties.Trace) {
+	fmt.Fprintf(b, "== %s\n", t.Scenario.Name)
+	for i := range t.Frames {
+		frame := &t.Frames[i]
+		fmt.Fprintf(b, "%d: %s\n", t.Scenario.Steps[i].Line, scenario.FormatCommand(frame.Command))
+		if frame.Refusal != model.Accepted {
+			fmt.Fprintf(b, "Error: %s\n", frame.Refusal)
+		}
+		shown := frame.Cluster
+		shown.ELR = shown.ELR && t.Omits&model.ELR == 0
+		b.WriteString(describe.Format(&shown) + "\n")
+	}
+}

@@ -1,0 +1,126 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leadercheck/leadercheck/gen"
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/report"
+)
+
+type testFlags struct {
+	judge               judgeFlags
+	output              outputFlags
+	profile, elr, shard string
+	verbs, without      []string
+	runs                int
+	time                time.Duration
+	seed                uint64
+	out                 string
+}
+
+var features = []string{"racks", "min-isr", "unclean"}
+
+func (a *app) testCommand() *cobra.Command {
+	var f testFlags
+	cmd := &cobra.Command{
+		Use:   "test",
+		Short: "Drive a target with random commands, and reduce the first failure",
+		Example: `  leadercheck test --runs 2000
+  leadercheck test --target mutant:fails-back-by-itself
+  leadercheck test --rule move-finishes --seed 1
+  leadercheck test --runs 4000 --seed 7 --shard 0/4 --format junit`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.test(cmd, &f) },
+	}
+	f.judge.register(cmd)
+	f.output.register(cmd)
+	choiceFlag(cmd, &f.profile, "profile", "full", "basic has only create, join, kill and elect", "basic", "full")
+	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default both)", "on", "off")
+	verbsFlag(cmd, &f.verbs)
+	cmd.Flags().StringSliceVar(&f.without, "without", nil, "leave features out: racks, min-isr, unclean")
+	complete(cmd, "without", features)
+	cmd.Flags().IntVar(&f.runs, "runs", 0, "how many runs, over all shards (default 10000 for the model and mutants, fewer for slower targets)")
+	timeFlag(cmd, &f.time, "start runs for this long")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the same seed gives the same runs (default random, or 0 with --shard)")
+	cmd.Flags().StringVar(&f.shard, "shard", "0/1", "make only share `I/N` of the runs; I counts from 0")
+	outFlag(cmd, &f.out)
+	return cmd
+}
+
+func (f *testFlags) options(cmd *cobra.Command, t *target) (o properties.Options, err error) {
+	if o, err = f.judge.options(cmd, t); err != nil {
+		return o, err
+	}
+	if o.Shard, o.Shards, err = parseShard(f.shard); err != nil {
+		return o, err
+	}
+	if o.Profile, err = f.parseProfile(cmd); err != nil {
+		return o, err
+	}
+	o.Runs, o.Time, o.Seed = f.runs, f.time, f.seed
+	if o.Runs == 0 && o.Time == 0 {
+		o.Runs = t.runs
+	}
+	// Shards must agree on the seed, so they cannot each draw one.
+	if !cmd.Flags().Changed("seed") && !cmd.Flags().Changed("shard") {
+		o.Seed = rand.Uint64N(1e9)
+	}
+	return o, positive(cmd, "runs", "time")
+}
+
+func (f *testFlags) parseProfile(cmd *cobra.Command) (p gen.Profile, err error) {
+	if f.profile == "basic" {
+		p = gen.Basic()
+	}
+	verbs, err := parseVerbs(cmd, f.verbs)
+	if err != nil {
+		return p, err
+	}
+	if !p.Has(verbs...) {
+		return p, fmt.Errorf("--verbs goes beyond profile basic, which has only %v", p.Verbs)
+	}
+	if verbs != nil {
+		p.Verbs = verbs
+	}
+	if err := among(features, f.without...); err != nil {
+		return p, fmt.Errorf("--without: %w", err)
+	}
+	p.ELR = model.Switch(f.elr)
+	p.NoRacks, p.NoMinISR, p.NoUnclean = slices.Contains(f.without, "racks"), slices.Contains(f.without, "min-isr"), slices.Contains(f.without, "unclean")
+	return p, nil
+}
+
+func (a *app) test(cmd *cobra.Command, f *testFlags) error {
+	t, err := f.judge.parse(cmd)
+	if err != nil {
+		return err
+	}
+	o, err := f.options(cmd, t)
+	if err != nil {
+		return err
+	}
+	factory, stop := t.start(cmd.Context())
+	defer stop()
+	r := properties.Check(cmd.Context(), factory, o)
+
+	a.save(r.Culprit(), f.out, &f.judge)
+	return a.print(cmd, &f.output, result{
+		verdict: r.Verdict,
+		text:    fmt.Sprintf("Testing %s, seed %d\n%s", f.judge.spec, r.Seed, r),
+		cases:   report.RuleCases(r),
+		json: struct {
+			report.Verdict
+			Runs     int                 `json:"runs"`
+			Steps    int                 `json:"steps"`
+			Seed     uint64              `json:"seed"`
+			Coverage properties.Coverage `json:"coverage"`
+		}{report.NewVerdict(r.Verdict, r.Reason, r.Culprit()), r.Runs, r.Steps, r.Seed, r.Coverage},
+	})
+}
