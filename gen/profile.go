@@ -58,8 +58,13 @@ func (p Profile) opening(drawn []byte) (Plan, [mixSize]model.Verb) {
 	plan.Ops = []Op{{model.Create, next(), next(), next() % strayFrom}}
 
 	var pool []model.Verb
+	crashLoop := random.IntN(4) == 0 // outages within outages are otherwise rare
 	for _, verb := range p.verbs() {
-		pool = append(pool, slices.Repeat([]model.Verb{verb}, weights[verb]*random.IntN(4))...)
+		share := weights[verb] * random.IntN(4)
+		if crashLoop && (verb == model.Kill || verb == model.Restart) {
+			share = 60
+		}
+		pool = append(pool, slices.Repeat([]model.Verb{verb}, share)...)
 	}
 	if len(pool) == 0 {
 		pool = p.verbs()

@@ -154,8 +154,8 @@ func lastKnownLeaderRecorded(c *change) Result {
 	return Held()
 }
 
-func elrWithinReplicas(_ *model.Cluster, p *model.Partition) Result {
-	if len(p.ELR) == 0 {
+func elrWithinReplicas(c *model.Cluster, p *model.Partition) Result {
+	if !c.ELR {
 		return nothing
 	}
 	if !p.Replicas.HasAll(p.ELR) {

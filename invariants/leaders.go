@@ -82,10 +82,10 @@ func noAvoidableOutage(c *model.Cluster, p *model.Partition) Result {
 }
 
 func noUncleanLeader(c *change) Result {
-	if !c.elected() {
+	if c.diff&model.Leader == 0 {
 		return nothing
 	}
-	if c.claim(c.now.Leader) == noClaim && !c.mayLoseData() {
+	if c.electedOn(noClaim) && !c.mayLoseData() {
 		return Broken(c.now, leader(c.now.Leader)+", from outside "+list("ISR", c.was.ISR),
 			"a leader with every committed record, or none")
 	}

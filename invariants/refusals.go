@@ -70,8 +70,11 @@ var causes = []struct {
 }
 
 func refusalHasCause(s *Step) Result {
-	if s.Refusal == model.Accepted || s.Refusal == model.NotApplicable || s.is(model.Given) {
+	if s.Refusal == model.NotApplicable || s.is(model.Given) {
 		return nothing
+	}
+	if s.Refusal == model.Accepted {
+		return Result{Judged: s.Command.Topic != ""} // a request that might have been refused
 	}
 	due := "the command carried out"
 	for _, cause := range slices.Backward(causes) {

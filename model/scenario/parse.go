@@ -52,6 +52,9 @@ func Parse(name, text string) (*Scenario, error) {
 	if len(p.Steps) == 0 {
 		return nil, &Error{name, max(1, p.line), "the scenario has no commands, so there is nothing to check"}
 	}
+	for len(p.notes) > 0 && p.notes[len(p.notes)-1] == "" {
+		p.notes = p.notes[:len(p.notes)-1]
+	}
 	p.Footer = p.notes
 	return p.Scenario, nil
 }

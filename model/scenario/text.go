@@ -5,13 +5,16 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf16"
 )
 
+var colourCodes = regexp.MustCompile(`\x1b(\[[0-9;?]*[A-Za-z]|\][^\a\x1b\n]*(\a|\x1b\\)|\(B)`)
+
 // ReadText reads a file as editors and shells save it: UTF-8 or UTF-16, with or
-// without a byte order mark, with any line ends. It returns UTF-8 with "\n" line
-// ends, and refuses more than limit bytes.
+// without a byte order mark, with any line ends and terminal colours. It returns
+// plain UTF-8 with "\n" line ends, and refuses more than limit bytes.
 func ReadText(name string, r io.Reader, limit int) (string, error) {
 	var all bytes.Buffer
 	if _, err := all.ReadFrom(io.LimitReader(r, int64(limit)+1)); err != nil {
@@ -26,6 +29,9 @@ func ReadText(name string, r io.Reader, limit int) (string, error) {
 	}
 	for _, invisible := range []string{"\ufeff", "\u200b", "\x1a"} {
 		text = strings.ReplaceAll(text, invisible, "")
+	}
+	if strings.Contains(text, "\x1b") {
+		text = colourCodes.ReplaceAllString(text, "")
 	}
 	if i := strings.IndexByte(text, 0); i >= 0 {
 		return "", &Error{name, 1 + strings.Count(text[:i], "\n"), "this is not a text file: it has a NUL byte"}

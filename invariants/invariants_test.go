@@ -1,0 +1,47 @@
+package invariants_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// That each rule can fail, and passes on Kafka, is tested in properties and properties/mutants.
+
+func ExampleEachPartition() {
+	twoCopies := invariants.Rule{
+		Name:      "two-copies",
+		Statement: "Every partition has at least two replicas.",
+		Kind:      invariants.State,
+		Check: invariants.EachPartition(func(_ *model.Cluster, p *model.Partition) invariants.Result {
+			if len(p.Replicas) < 2 {
+				return invariants.Broken(p, "one replica", "two or more")
+			}
+			return invariants.Held()
+		}),
+	}
+	c := model.Cluster{Partitions: []model.Partition{{Topic: "t", Replicas: model.IDs{1}}}}
+	fmt.Println(twoCopies.Check(&invariants.Step{After: c}).Violation)
+	// Output: t-0: saw one replica; due: two or more
+}
+
+func TestRulesHaveOneNameAndOneSentence(t *testing.T) {
+	seen := map[string]bool{}
+	for _, rule := range invariants.All() {
+		assert.Regexp(t, `^[a-z]+(-[a-z]+)+$`, rule.Name)
+		assert.Regexp(t, `^[A-Z][^.]+\.$`, rule.Statement)
+		assert.False(t, seen[rule.Name], rule.Name)
+		seen[rule.Name] = true
+	}
+}
+
+func TestNoRuleClaimsToHaveJudgedAnEmptyCluster(t *testing.T) {
+	step := invariants.Step{Command: model.Command{Verb: model.Join, Brokers: model.IDs{1}}}
+	for _, rule := range invariants.All() {
+		assert.Equal(t, rule.Name == "controller-never-faults", rule.Check(&step).Judged, rule.Name)
+	}
+}
