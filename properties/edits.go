@@ -15,7 +15,7 @@ type edit func(commands []model.Command, failed *execution) iter.Seq[[]model.Com
 var edits = [][]edit{
 	{placeByHand, focus, dropRuns, dropPartitions, dropBrokers},
 	{gatherJoins, foldIntoCreate, simplifyEach, dropPairs, rename},
-	{shortcuts, mergeBrokers},
+	{shortcuts, mergeBrokers, growAsCreate, afresh},
 }
 
 func seq(proposals ...[]model.Command) iter.Seq[[]model.Command] { return slices.Values(proposals) }
@@ -52,16 +52,23 @@ func placeByHand(commands []model.Command, _ *execution) iter.Seq[[]model.Comman
 	}))
 }
 
+// culprit returns the partition that the violation names, or nil.
+func (e *execution) culprit() *model.Partition {
+	for _, p := range slices.Concat(e.Failure.Before.Partitions, e.seen.Partitions) {
+		if p.Name() == e.Failure.Violation.Partition {
+			return &p
+		}
+	}
+	return nil
+}
+
 // focus guesses that only the commands that changed the failing partition, its
 // topic or a broker matter.
 func focus(commands []model.Command, failed *execution) iter.Seq[[]model.Command] {
 	last := len(commands) - 1
-	topic := commands[last].Topic
-	var culprit *model.Partition
-	for _, p := range slices.Concat(failed.Failure.Before.Partitions, failed.seen.Partitions) {
-		if p.Name() == failed.Failure.Violation.Partition {
-			topic, culprit = p.Topic, &p
-		}
+	topic, culprit := commands[last].Topic, failed.culprit()
+	if culprit != nil {
+		topic = culprit.Topic
 	}
 	relevant := func(i int, cmd *model.Command) bool {
 		return i == last || failed.Frames[i].Refusal == model.Accepted && (cmd.Topic == "" || cmd.Topic == topic)
@@ -76,37 +83,8 @@ func focus(commands []model.Command, failed *execution) iter.Seq[[]model.Command
 		was, now := failed.Frames[i-1].Cluster.Partition(topic, culprit.Index), failed.Frames[i].Cluster.Partition(topic, culprit.Index)
 		return was != nil && now != nil && was.Diff(now) != 0
 	}
-	return seq(rewrite(commands, changedCulprit), rewrite(commands, relevant), jump(commands, failed, culprit))
+	return seq(rewrite(commands, changedCulprit), rewrite(commands, relevant))
 }
-
-// jump guesses that the history does not matter: it makes the failing partition
-// directly, as it stood before the last command.
-func jump(commands []model.Command, failed *execution, culprit *model.Partition) []model.Command {
-	before, last := &failed.Failure.Before, commands[len(commands)-1]
-	var out, fenced []model.Command
-	for _, b := range before.Brokers {
-		out = append(out, model.Command{Verb: model.Join, Brokers: model.IDs{b.ID}, Rack: b.Rack})
-		if verb, down := fencedBy[b.Status]; down {
-			fenced = append(fenced, model.Command{Verb: verb, Broker: b.ID})
-		}
-	}
-	if culprit != nil {
-		if p := before.Partition(culprit.Topic, culprit.Index); p != nil {
-			topic, _ := before.Topic(p.Topic)
-			create := model.Command{Verb: model.Create, Topic: p.Topic, Assignment: []model.IDs{p.Replicas}, MinISR: topic.MinISR}
-			if topic.Unclean {
-				create.Unclean = model.On
-			}
-			out, last.Partition = append(out, create), 0
-			for _, id := range p.Replicas.Without(p.ISR...).Filter(before.Live) {
-				out = append(out, model.Command{Verb: model.Lag, Broker: id, Topic: p.Topic})
-			}
-		}
-	}
-	return slices.Concat(out, fenced, []model.Command{last})
-}
-
-var fencedBy = map[model.Status]model.Verb{model.Killed: model.Kill, model.Stopped: model.Stop, model.Isolated: model.Isolate}
 
 // dropRuns deletes runs of commands, long ones first. The joins and the create
 // at the start are nearly always needed, so it works from the end.
@@ -210,15 +188,20 @@ func keepPartitions(commands []model.Command, topic string, keep func(int) bool)
 	})
 }
 
-// foldIntoCreate moves the effect of a config, grow or reassign into the topic's create.
+// foldIntoCreate moves the effect of a config, grow, reassign or second create into a create.
 func foldIntoCreate(commands []model.Command, _ *execution) iter.Seq[[]model.Command] {
 	return func(yield func([]model.Command) bool) {
 		for j, later := range commands[:len(commands)-1] {
 			for i, create := range commands[:j] {
-				if create.Verb != model.Create || create.Topic != later.Topic {
+				if create.Verb != model.Create || (create.Topic == later.Topic) == (later.Verb == model.Create) {
 					continue
 				}
 				switch {
+				case later.Verb == model.Create && create.Assignment != nil:
+					for _, row := range later.Assignment {
+						first := create.Assignment[0]
+						create.Assignment = append(slices.Clip(create.Assignment), row.With(first...)[:min(len(first), len(row.With(first...)))])
+					}
 				case later.Verb == model.Config:
 					create.MinISR, create.Unclean = max(later.MinISR, create.MinISR), max(later.Unclean, create.Unclean)
 				case later.Verb == model.Grow && create.Assignment != nil:
@@ -241,6 +224,17 @@ func foldIntoCreate(commands []model.Command, _ *execution) iter.Seq[[]model.Com
 			}
 		}
 	}
+}
+
+// growAsCreate has a create place what a failing grow placed.
+func growAsCreate(commands []model.Command, failed *execution) iter.Seq[[]model.Command] {
+	grow, p := commands[len(commands)-1], failed.culprit()
+	if grow.Verb != model.Grow || p == nil {
+		return seq()
+	}
+	added := grow.Partitions - len(failed.Failure.Before.PartitionsOf(grow.Topic))
+	others := rewrite(commands, func(_ int, cmd *model.Command) bool { return cmd.Topic != grow.Topic })
+	return seq(append(others, model.Command{Verb: model.Create, Topic: grow.Topic, Partitions: added, RF: len(p.Replicas)}))
 }
 
 // simplifyEach strips one detail from one command.

@@ -144,7 +144,7 @@ func (r *reducer) improve(edit edit) bool {
 		}
 		candidate = r.tidy(candidate)
 		size := sizeOf(candidate)
-		if len(candidate) == 0 || !size.less(now) || r.tried[size.text] {
+		if len(candidate) == 0 || !size.less(now) || r.tried[size.text] || slices.ContainsFunc(candidate, r.foreign) {
 			continue
 		}
 		r.tried[size.text] = true
@@ -155,25 +155,24 @@ func (r *reducer) improve(edit edit) bool {
 	return false
 }
 
-// tidy drops from a candidate what an edit has made pointless, asking the model,
-// which costs the target nothing. Where the target may have strayed from the
-// model unjudged, only the target's own word on a partition counts.
+// foreign reports whether an edit made up a command that the target was promised not to get.
+func (r *reducer) foreign(cmd model.Command) bool {
+	return cmd.Verb != model.Given && !r.Profile.Has(cmd.Verb)
+}
+
+// tidy drops from a candidate what an edit has made pointless. It asks the model,
+// which costs the target nothing; but the model's word on a partition counts
+// only while the target is held to it.
 func (r *reducer) tidy(commands []model.Command) (kept []model.Command) {
 	_, faithful := r.suite.rule(matchesModel)
+	aboutMissing := r.best.Frames[len(r.best.Frames)-1].due == model.UnknownTopicOrPartition
 	c := model.Cluster{ELR: r.best.elr}
-	for i, cmd := range commands {
+	for _, cmd := range commands {
 		next, refusal := model.Apply(c, cmd)
-		last := i == len(commands)-1
-		if last && refusal == model.UnknownTopicOrPartition && r.best.Frames[len(r.best.Frames)-1].due != refusal && faithful {
-			return nil
+		if refusal == model.NotApplicable && (faithful || cmd.Topic == "") || refusal == model.UnknownTopicOrPartition && faithful && !aboutMissing {
+			continue
 		}
-		pointless := refusal == model.NotApplicable && (faithful || cmd.Topic == "") || refusal == model.UnknownTopicOrPartition && faithful && !last
-		if !pointless {
-			c, kept = next, append(kept, cmd)
-		}
-	}
-	if len(c.Partitions) == 0 && len(r.best.Failure.Before.Partitions) > 0 && r.best.Failure.Violation.Partition != "" && len(r.best.seen.Partitions) > 0 {
-		return nil
+		c, kept = next, append(kept, cmd)
 	}
 	return kept
 }

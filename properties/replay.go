@@ -78,7 +78,10 @@ func Record(ctx context.Context, factory Factory, o Options, sc *scenario.Scenar
 
 func runAll(commands []model.Command) func(*execution) {
 	return func(e *execution) {
-		for i := 0; i < len(commands) && e.do(commands[i]); i++ {
+		for _, cmd := range commands {
+			if !e.do(cmd) {
+				return
+			}
 		}
 	}
 }

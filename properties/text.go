@@ -26,12 +26,17 @@ func (r *Report) String() string {
 	case Inconclusive:
 		fmt.Fprintf(&b, "INCONCLUSIVE: %s\n\n", r.Reason)
 	}
-	if t := r.Culprit(); t != nil {
-		b.WriteString(t.String() + "\n")
-	} else if r.Steps > 0 {
-		b.WriteString(r.Coverage.String())
+	coverage := r.Coverage
+	if t := r.Culprit(); t != nil || r.Steps == 0 {
+		if t != nil {
+			b.WriteString(strings.TrimRight(t.String(), "\n") + "\n\n")
+		}
+		// The check stopped early, so which rules it had not yet reached says nothing.
+		coverage.Rules = slices.DeleteFunc(slices.Clone(coverage.Rules), func(c RuleCount) bool { return c.Off != offSkipped && c.Missing == "" })
+	} else {
+		b.WriteString(coverage.String())
 	}
-	return strings.TrimSpace(b.String()+r.Coverage.Gaps()) + "\n"
+	return strings.TrimSpace(b.String()+coverage.Gaps()) + "\n"
 }
 
 // String says what was covered.
@@ -229,7 +234,9 @@ func (t *Trace) Save(dir string) error {
 
 // Quote returns word as a POSIX shell must be given it, for use in [Trace.Replay].
 func Quote(word string) string {
-	plain := func(r rune) bool { return r < 128 && (model.LegalTopic("x"+string(r)) || strings.ContainsRune("/:=,@+", r)) }
+	plain := func(r rune) bool {
+		return r < 128 && (model.LegalTopic("x"+string(r)) || strings.ContainsRune("/:=,@+", r))
+	}
 	if word != "" && !strings.ContainsFunc(word, func(r rune) bool { return !plain(r) }) {
 		return word
 	}

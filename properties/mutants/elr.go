@@ -5,18 +5,13 @@ import "github.com/leadercheck/leadercheck/model"
 var elrMutants = []Mutant{{
 	Name: "dead-last-leader-elected", Rule: "leader-is-live", Source: "KAFKA-19522",
 	Fault: "When a crashed broker's return empties the ELR, the last known leader is elected although it is fenced.",
-	Apply: spoilEach(func(s *step, was, now *model.Partition) {
-		if s.is(model.Restart, model.Join) && now.Leader == model.NoLeader && len(was.ELR) > 0 && len(now.ISR)+len(now.ELR) == 0 {
-			s.lead(was, now, now.Replicas.First(now.LastKnownELR.Has))
-		}
-	}),
+	Apply: spoilEach(electDeadLastLeader),
 }, {
-	Name: "second-outage-forgets-elr", Rule: "elr-ends-outage",
-	Fault: "An eligible replica that returns is not elected if the last known leader has crashed and come back before it, and another is still eligible.",
+	Name: "dead-last-leader-elected-in-move", Rule: "leader-is-live",
+	Fault: "It has the fault of dead-last-leader-elected, but only while a move is open.",
 	Apply: spoilEach(func(s *step, was, now *model.Partition) {
-		lastIsBack := was.LastKnownELR.First(s.before.Live) != model.NoLeader
-		if s.is(model.Restart, model.Heal) && was.Leader == model.NoLeader && was.ELR.Has(now.Leader) && lastIsBack && len(now.ELR) > 0 {
-			*now = *was
+		if was.Moving() {
+			electDeadLastLeader(s, was, now)
 		}
 	}),
 }, {
@@ -89,4 +84,10 @@ var elrMutants = []Mutant{{
 
 func (s *step) crashed(id model.BrokerID) bool {
 	return s.after.ELR && s.is(model.Restart) && id == s.cmd.Broker && s.before.Status(id) == model.Killed
+}
+
+func electDeadLastLeader(s *step, was, now *model.Partition) {
+	if s.is(model.Restart, model.Join) && now.Leader == model.NoLeader && len(was.ELR) > 0 && len(now.ISR)+len(now.ELR) == 0 {
+		s.lead(was, now, now.Replicas.First(now.LastKnownELR.Has))
+	}
 }

@@ -72,7 +72,9 @@ var placementMutants = []Mutant{{
 }, {
 	Name: "assignment-starts-with-fenced-leader", Rule: "leader-is-live", Source: "KAFKA-13083",
 	Fault: "A manual assignment is led by its first replica, even a fenced one.",
-	Apply: spoilNew(func(_ *step, _ int, p *model.Partition) { p.Leader, p.ISR = p.Replicas[0], p.Replicas[:1].With(p.ISR...) }),
+	Apply: spoilNew(func(_ *step, _ int, p *model.Partition) {
+		p.Leader, p.ISR = p.Replicas[0], p.Replicas[:1].With(p.ISR...)
+	}),
 }, {
 	Name: "grow-skips-numbers", Rule: "partitions-as-asked", Source: "kfake 7cc5185c",
 	Fault: "Added partitions skip numbers.",

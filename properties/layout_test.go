@@ -1,0 +1,92 @@
+package properties_test
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// mayImport is the architecture: what each package's source may import besides
+// the standard library. An entry also allows what lies below it, except the
+// bare "properties" and "model".
+var mayImport = map[string][]string{
+	"model":              {},
+	"model/scenario":     {"model"},
+	"model/describe":     {"model", "model/scenario"},
+	"invariants":         {"model"},
+	"gen":                {"model", "pgregory.net/rapid"},
+	"properties":         core[1:],
+	"properties/mutants": core,
+	"properties/report":  append([]string{"properties/gate"}, core...),
+	"properties/pipe":    core,
+	"properties/explore": core,
+	"properties/gate":    core,
+	"properties/linear":  append([]string{"github.com/anishathalye/porcupine"}, core...),
+	"properties/kafka": append([]string{"github.com/twmb/franz-go", "github.com/magiconair/properties",
+		"software.sslmate.com/src/go-pkcs12", "github.com/pavlo-v-chernykh/keystore-go"}, core...),
+	"cmd/leadercheck": append([]string{"github.com/spf13/cobra", "github.com/dustin/go-humanize", "golang.org/x/term",
+		"properties/mutants", "properties/report", "properties/pipe", "properties/explore", "properties/gate",
+		"properties/linear", "properties/kafka"}, core...),
+}
+
+var core = []string{"properties", "model", "model/scenario", "model/describe", "invariants", "gen", "pgregory.net/rapid"}
+
+func eachSourceFile(t *testing.T, visit func(pkg string, file *ast.File)) {
+	visited := 0
+	require.NoError(t, filepath.WalkDir("..", func(path string, d fs.DirEntry, err error) error {
+		if err != nil || d.Name() == "testdata" || d.Name() == "docs" {
+			return errOr(err, filepath.SkipDir)
+		}
+		if !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+			return nil
+		}
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+		if visited++; err == nil {
+			visit(strings.TrimPrefix(filepath.ToSlash(filepath.Dir(path)), "../"), file)
+		}
+		return err
+	}))
+	require.Greater(t, visited, 30)
+}
+
+func errOr(err, other error) error {
+	if err != nil {
+		return err
+	}
+	return other
+}
+
+func TestPackagesImportOnlyWhatTheyMay(t *testing.T) {
+	eachSourceFile(t, func(pkg string, file *ast.File) {
+		allowed, known := mayImport[pkg]
+		assert.True(t, known, "package %s is not in the table", pkg)
+		for _, spec := range file.Imports {
+			path := strings.Trim(spec.Path.Value, `"`)
+			if first, _, _ := strings.Cut(path, "/"); !strings.Contains(first, ".") {
+				continue
+			}
+			path = strings.TrimPrefix(path, "github.com/leadercheck/leadercheck/")
+			assert.True(t, slices.ContainsFunc(allowed, func(a string) bool {
+				return path == a || strings.Contains(a, ".") && strings.HasPrefix(path, a+"/")
+			}), "%s imports %s", pkg, path)
+		}
+	})
+}
+
+func TestRulesNeverAskTheModel(t *testing.T) {
+	eachSourceFile(t, func(pkg string, file *ast.File) {
+		ast.Inspect(file, func(n ast.Node) bool {
+			selector, ok := n.(*ast.SelectorExpr)
+			assert.False(t, ok && pkg == "invariants" && selector.Sel.Name == "Apply", "a rule calls Apply")
+			return true
+		})
+	})
+}

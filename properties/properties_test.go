@@ -1,0 +1,114 @@
+package properties_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/leadercheck/leadercheck/gen"
+	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+// subject is the model, or the mutant that MUTANT names.
+func subject(t testing.TB, o properties.Options) (properties.Factory, properties.Options) {
+	if name := os.Getenv("MUTANT"); name != "" {
+		m := mutant(t, name)
+		return properties.Pure(m.Apply), m.Options(o)
+	}
+	return reference, o
+}
+
+// holds checks rules over plans drawn by rapid, so -rapid.checks and -rapid.seed
+// apply. Few plans may leave a rule idle; then more are drawn until it is not.
+func holds(t *testing.T, profile gen.Profile, rules ...string) {
+	factory, o := subject(t, properties.Options{Only: rules})
+	judged := map[string]int{}
+	check := func(t require.TestingT, plan gen.Plan) {
+		r := properties.CheckPlan(context.Background(), factory, plan, o)
+		for _, rule := range r.Coverage.Rules {
+			judged[rule.Name] += rule.Judged
+		}
+		requirePass(t, r, "--rule", strings.Join(rules, ","))
+	}
+	plans := gen.Plans(profile)
+	rapid.Check(t, func(t *rapid.T) { check(t, plans.Draw(t, "plan")) })
+	for _, rule := range rules {
+		for seed := 0; judged[rule] == 0; seed++ {
+			require.Less(t, seed, 1000, "%s had nothing to judge", rule)
+			check(t, plans.Example(seed))
+		}
+	}
+}
+
+func TestLeaderIsFirstLiveISR(t *testing.T) { holds(t, gen.Basic(), "leader-first-live-isr") }
+
+func TestBalancedInitialLeaders(t *testing.T) {
+	holds(t, gen.Full(), "balanced-initial-leaders", "balanced-leaders-over-equal-racks")
+}
+
+func TestInitialLeaderIsPreferred(t *testing.T) { holds(t, gen.Full(), "initial-leader-is-preferred") }
+func TestRacksAreSpread(t *testing.T)           { holds(t, gen.Full(), "racks-are-spread") }
+func TestStaleReplicasRetained(t *testing.T)    { holds(t, gen.Full(), "stale-replicas-retained") }
+func TestJoinMovesNothing(t *testing.T)         { holds(t, gen.Full(), "join-moves-nothing") }
+func TestElectionOrder(t *testing.T)            { holds(t, gen.Full(), "election-order") }
+func TestLeaderSticks(t *testing.T)             { holds(t, gen.Full(), "leader-sticks") }
+
+func TestOnlyAffectedPartitionsChange(t *testing.T) {
+	holds(t, gen.Full(), "only-affected-partitions-change")
+}
+
+func TestEveryDefaultRule(t *testing.T) {
+	var names []string
+	for _, rule := range properties.Catalogue() {
+		if rule.Scope == invariants.Always {
+			names = append(names, rule.Name)
+		}
+	}
+	holds(t, gen.Full(), names...)
+}
+
+func TestModel(t *testing.T) {
+	properties.Run(t, properties.Pure(model.Apply), properties.Options{Runs: 300})
+}
+
+func FuzzModel(f *testing.F) {
+	properties.Fuzz(f, reference)
+}
+
+// FuzzMutant is for `make fuzz MUTANT=NAME`. It has no corpus, on purpose.
+func FuzzMutant(f *testing.F) {
+	name := os.Getenv("MUTANT")
+	if name == "" {
+		f.Skip("set MUTANT to the name of one")
+	}
+	factory, o := subject(f, properties.Options{})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		r := properties.CheckPlan(t.Context(), factory, gen.Decode(gen.Full(), data), o)
+		requirePass(t, r)
+	})
+}
+
+// requirePass saves a counterexample, and prints the command that replays it on the subject.
+func requirePass(t require.TestingT, r *properties.Report, flags ...string) {
+	if found := r.Culprit(); found != nil {
+		root, err := filepath.Abs("..")
+		require.NoError(t, err)
+		require.NoError(t, found.Save(filepath.Join(root, "leadercheck-out")))
+		if name := os.Getenv("MUTANT"); name != "" {
+			flags = append(flags, "--target", "mutant:"+name)
+		}
+		found.Replay = fmt.Sprintf("go run -C %s ./cmd/leadercheck replay %s %s",
+			properties.Quote(root), properties.Quote(found.Scenario.Name), strings.Join(flags, " "))
+	}
+	if r.Verdict != properties.Pass {
+		require.FailNow(t, r.String())
+	}
+}
