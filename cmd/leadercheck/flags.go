@@ -141,7 +141,7 @@ func (f *judgeFlags) replayCommand(t *properties.Trace) string {
 	if strings.HasPrefix(path, "-") {
 		path = "./" + path
 	}
-	words = append(append(words, "replay", path), f.targetFlags.words()...)
+	words = append(append(words, "replay", path), f.words()...)
 
 	only := f.only
 	if failure := t.Failure; failure != nil {

@@ -1,0 +1,43 @@
+GO ?= go
+BIN := bin/leadercheck
+FUZZTIME ?= 60s
+GOLANGCI := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo test gate fuzz bench lint
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/leadercheck
+	$(GO) build -o $(BIN) ./cmd/leadercheck
+
+demo: build ## Pass the model, then catch a seeded fault and reduce it
+	$(BIN) test --seed 1 --runs 2000
+	@echo
+	@$(BIN) test --seed 1 --target mutant:elects-lowest-id; test $$? -eq 1
+
+test: ## Run the tests; needs only Go
+	$(GO) test ./...
+
+gate: build ## The long checks: both profiles, and every mutant on 20 seeds
+	$(BIN) test --seed 1 --runs 100000 --profile basic
+	$(BIN) test --seed 1 --runs 100000 --profile full
+	$(GO) test ./properties/mutants -seeds 20
+
+# With MUTANT the corpus starts empty, and finding the fault fails the run, as any fuzz failure does.
+fuzz: ## Fuzz the model for FUZZTIME, or hunt a fault with MUTANT=NAME
+ifdef MUTANT
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir" properties/testdata/fuzz/FuzzMutant' EXIT && \
+	MUTANT='$(MUTANT)' $(GO) test ./properties -run '^$$' -fuzz '^FuzzMutant$$' -fuzztime $(FUZZTIME) -fuzzminimizetime 0 -test.fuzzcachedir "$$dir"
+else
+	$(GO) test ./properties -run '^$$' -fuzz '^FuzzModel$$' -fuzztime $(FUZZTIME)
+endif
+
+bench: ## Run each benchmark beside its peer
+	$(GO) test ./... -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m
+
+lint: ## Check formatting, types and lint
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
+	$(GO) build ./...
+	$(GO) run $(GOLANGCI) run ./...
