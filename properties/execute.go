@@ -49,6 +49,7 @@ type execution struct {
 	calling   time.Time
 	pending   model.Command
 	abandoned bool
+	reported  bool // the watchdog has handed the run on, so it must not change
 }
 
 func (e *execution) over() bool { return e.Failure != nil || e.err != nil || e.ended }
@@ -93,7 +94,7 @@ func (e *execution) watch(parent context.Context) {
 	}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.pending = model.Command{}
+	e.reported = true
 }
 
 func (e *execution) abandon(parent context.Context) bool {
@@ -159,7 +160,7 @@ func (e *execution) call(f func() error) (err error) {
 		e.calling = time.Time{}
 		switch {
 		case e.abandoned && !wasAbandoned:
-			if e.pending.Verb != "" && err != nil && errors.Is(e.err, errHung) && !errors.Is(err, context.Canceled) {
+			if !e.reported && err != nil && errors.Is(e.err, errHung) && !errors.Is(err, context.Canceled) {
 				e.err = fmt.Errorf("%w: %s", e.err, err.Error())
 			}
 			runtime.Goexit()

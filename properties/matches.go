@@ -2,7 +2,6 @@ package properties
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
@@ -35,7 +34,7 @@ func Catalogue() []invariants.Rule {
 // pin returns the step's command with the target's choices written into it.
 func pin(s *invariants.Step) model.Command {
 	cmd := s.Command
-	if !cmd.Places() || cmd.Placed != nil {
+	if !cmd.Places() || cmd.Placed != nil && s.Refusal == model.Accepted {
 		return cmd
 	}
 	old := s.Before.PartitionsOf(cmd.Topic)
@@ -48,9 +47,14 @@ func pin(s *invariants.Step) model.Command {
 		return cmd
 	}
 	// A grow may copy the replica count of any partition, and be refused for it.
-	tooMany := func(p model.Partition) bool { return len(p.Replicas) > len(s.Before.Brokers) }
-	if i := slices.IndexFunc(old, tooMany); i > 0 && cmd.Verb == model.Grow && s.Refusal == model.InvalidReplicationFactor {
+	for i := 0; i < len(old) && cmd.Verb == model.Grow; i++ {
+		if _, refusal := model.Apply(s.Before, cmd); refusal == s.Refusal {
+			return cmd
+		}
 		cmd.RF = len(old[i].Replicas)
+	}
+	if _, refusal := model.Apply(s.Before, cmd); refusal != s.Refusal {
+		return s.Command
 	}
 	return cmd
 }
@@ -75,12 +79,3 @@ func compare(s *invariants.Step, want *model.Cluster, refusal model.Refusal) inv
 }
 
 func answer(r model.Refusal) string { return cmp.Or(string(r), "the command accepted") }
-
-// catchUp syncs every live broker, and reports whether that changed anything.
-func catchUp(c *model.Cluster) (changed bool) {
-	before := c.Partitions
-	for _, b := range c.Brokers {
-		*c, _ = model.Apply(*c, model.Command{Verb: model.Sync, Broker: b.ID})
-	}
-	return !slices.EqualFunc(before, c.Partitions, func(a, b model.Partition) bool { return a.Diff(&b) == 0 })
-}

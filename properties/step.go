@@ -60,7 +60,7 @@ func (e *execution) send(cmd model.Command, want model.Cluster, due model.Refusa
 	if cmd.Places() {
 		want, due = model.Apply(e.seen, pinned)
 	}
-	ranAhead := out.CaughtUp && catchUp(&want)
+	ranAhead := out.CaughtUp && catchUp(s, &want)
 	e.Omits |= out.Omits & optionalFields
 	e.complete(&s.After, &want, due)
 

@@ -19,6 +19,15 @@ type result struct {
 	cases   []report.Case
 }
 
+// inconclusive is the result of a command that could not get as far as judging.
+func inconclusive(reason string) result {
+	v := report.NewVerdict(properties.Inconclusive, reason, nil)
+	return result{
+		verdict: v.Verdict, text: "INCONCLUSIVE: " + reason + "\n", json: v,
+		cases: []report.Case{{Name: "verdict", Verdict: v.Verdict, Message: reason}},
+	}
+}
+
 // outputFlags choose the form.
 type outputFlags struct {
 	format string

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,10 +18,10 @@ import (
 )
 
 type replayFlags struct {
-	judge  judgeFlags
-	output outputFlags
-	tries  int
-	quiet  bool
+	judge         judgeFlags
+	output        outputFlags
+	tries         int
+	quiet, record bool
 }
 
 func (a *app) replayCommand() *cobra.Command {
@@ -35,6 +38,7 @@ func (a *app) replayCommand() *cobra.Command {
 	f.judge.register(cmd)
 	f.output.register(cmd)
 	cmd.Flags().IntVar(&f.tries, "tries", 1, "how often to try a scenario that leaves placement to a random placer")
+	cmd.Flags().BoolVar(&f.record, "record", false, "first rewrite each file's expect lines from what the target does")
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print a line for each file, not each step's partitions")
 	return cmd
 }
@@ -66,14 +70,27 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
 	if o.Tries, err = f.tries, positive(cmd, "tries"); err != nil {
 		return err
 	}
+	if f.record && slices.Contains(paths, "-") {
+		return errors.New("--record needs a file to rewrite, not stdin")
+	}
 	scenarios := make([]*scenario.Scenario, len(paths))
 	for i, path := range paths {
 		if scenarios[i], err = a.readScenario(path, t); err != nil {
 			return err
 		}
 	}
-	factory, stop := t.start(cmd.Context())
+	factory, stop := t.start(cmd.Context(), a.stderr)
 	defer stop()
+	for i := 0; f.record && i < len(paths); i++ {
+		recorded, err := properties.Record(cmd.Context(), factory, o, scenarios[i])
+		if err != nil {
+			return a.print(cmd, &f.output, inconclusive(fmt.Sprintf("%s was left as it was: %v", paths[i], err)))
+		}
+		if scenarios[i], err = rewrite(paths[i], recorded); err != nil {
+			return err
+		}
+		fmt.Fprintf(a.stderr, "Recorded %s from %s.\n", paths[i], t.name)
+	}
 	r := properties.Replay(cmd.Context(), factory, o, scenarios...)
 
 	type file struct {
@@ -95,6 +112,27 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
 			Coverage properties.Coverage `json:"coverage"`
 		}{report.NewVerdict(r.Verdict, r.Reason, r.Culprit()), r.Steps, files, r.Coverage},
 	})
+}
+
+// rewrite replaces a scenario file, whole or not at all, and reads it back.
+func rewrite(path string, sc *scenario.Scenario) (*scenario.Scenario, error) {
+	file, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	info, err := os.Stat(file)
+	if err != nil {
+		return nil, err
+	}
+	draft := fmt.Sprintf("%s.%d.tmp", file, os.Getpid())
+	defer os.Remove(draft)
+	if err := os.WriteFile(draft, []byte(sc.String()), info.Mode().Perm()); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(draft, file); err != nil {
+		return nil, err
+	}
+	return scenario.ReadFile(path)
 }
 
 func replayText(r *properties.Report, quiet bool) string {

@@ -1,8 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
+	"os"
 	"runtime"
 	"strings"
 	"time"
@@ -11,18 +15,23 @@ import (
 
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/kafka"
 	"github.com/leadercheck/leadercheck/properties/mutants"
+	"github.com/leadercheck/leadercheck/properties/pipe"
 )
 
+const targetForms = "model, mutant:NAME, exec:COMMAND, kafka[:RELEASE] or kafka-cluster[:RELEASE]"
+
 type targetFlags struct {
-	spec        string
-	stepTimeout time.Duration
+	spec, kafkaHome string
+	stepTimeout     time.Duration
 }
 
 func (f *targetFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.spec, "target", "model", "what to test: model or mutant:NAME")
-	cmd.Flags().DurationVar(&f.stepTimeout, "step-timeout", 0, "how long one command may take before the target counts as hung (default 10s)")
-	names := []string{"model"}
+	cmd.Flags().StringVar(&f.spec, "target", "model", "what to test: "+targetForms)
+	cmd.Flags().StringVar(&f.kafkaHome, "kafka-home", "", "an unpacked Kafka `folder` to use in place of a download (default $KAFKA_HOME)")
+	cmd.Flags().DurationVar(&f.stepTimeout, "step-timeout", 0, "how long one command may take before the target counts as hung (default 10s; 5m for Kafka)")
+	names := []string{"model", "kafka", "kafka-cluster", "exec:"}
 	for _, m := range mutants.All() {
 		names = append(names, "mutant:"+m.Name)
 	}
@@ -34,6 +43,9 @@ func (f *targetFlags) words() (words []string) {
 	if f.spec != "model" {
 		words = append(words, "--target", f.spec)
 	}
+	if f.kafkaHome != "" {
+		words = append(words, "--kafka-home", f.kafkaHome)
+	}
 	if f.stepTimeout != 0 {
 		words = append(words, "--step-timeout", f.stepTimeout.String())
 	}
@@ -42,32 +54,69 @@ func (f *targetFlags) words() (words []string) {
 
 // A target is a --target, parsed but not yet started.
 type target struct {
+	name        string
+	kind        string
 	runs        int // by default
 	parallel    int
 	stepTimeout time.Duration
 
-	pure   model.Func // if it is the model or a mutant
-	mutant *mutants.Mutant
+	pure    model.Func // if it is the model or a mutant
+	mutant  *mutants.Mutant
+	command string
+	kafka   kafka.Config
 }
 
 func (f *targetFlags) parse(cmd *cobra.Command) (*target, error) {
-	t := &target{runs: 10_000, parallel: runtime.GOMAXPROCS(0), stepTimeout: f.stepTimeout}
-	switch kind, name, _ := strings.Cut(f.spec, ":"); {
+	kind, detail, _ := strings.Cut(f.spec, ":")
+	t := &target{name: f.spec, kind: kind, runs: 10_000, parallel: runtime.GOMAXPROCS(0), stepTimeout: f.stepTimeout}
+	switch {
 	case f.spec == "model":
 		t.pure = model.Apply
 	case kind == "mutant":
-		m, ok := mutants.Named(name)
+		m, ok := mutants.Named(detail)
 		if !ok {
-			return nil, fmt.Errorf("there is no mutant %q; `leadercheck mutants` lists them", name)
+			return nil, fmt.Errorf("there is no mutant %q; `leadercheck mutants` lists them", detail)
 		}
 		t.pure, t.mutant = m.Apply, &m
+	case kind == "exec" && strings.TrimSpace(detail) != "":
+		t.command, t.runs, t.parallel = detail, 2000, 1
+	case kind == "kafka", kind == "kafka-cluster":
+		t.kafka = kafka.Config{Release: detail, Home: cmp.Or(f.kafkaHome, os.Getenv("KAFKA_HOME"))}
+		t.runs, t.parallel, t.stepTimeout = 1000, min(2*t.parallel, 8), cmp.Or(f.stepTimeout, 5*time.Minute)
+		if kind == "kafka-cluster" {
+			t.runs, t.parallel = 5, 1
+		}
 	default:
-		return nil, fmt.Errorf("--target %q is not model or mutant:NAME", f.spec)
+		return nil, fmt.Errorf("--target %q is not %s", f.spec, targetForms)
 	}
-	return t, positive(cmd, "step-timeout")
+	return t, errors.Join(t.kafka.Validate(), positive(cmd, "step-timeout"))
 }
 
-// start returns the target's factory, and a function that ends all that it started.
-func (t *target) start(context.Context) (properties.Factory, func()) {
-	return properties.Pure(t.pure), func() {}
+// start returns the target's factory, and a function that ends all that it
+// started. If the target cannot start, the factory says why.
+func (t *target) start(ctx context.Context, log io.Writer) (properties.Factory, func()) {
+	switch {
+	case t.pure != nil:
+		return properties.Pure(t.pure), func() {}
+	case t.kind == "exec":
+		program := &pipe.Program{Command: t.command}
+		return program.Cluster, program.Close
+	}
+	bed, err := t.openBed(ctx, log)
+	switch {
+	case err != nil:
+		return func(context.Context, bool) (properties.Target, error) { return nil, err }, func() {}
+	case t.kind == "kafka":
+		return bed.Controller, bed.Close
+	}
+	return bed.Cluster, bed.Close
+}
+
+func (t *target) openBed(ctx context.Context, log io.Writer) (*kafka.Bed, error) {
+	t.kafka.Log = log
+	bed, err := kafka.Open(ctx, t.kafka)
+	if err == nil {
+		t.name = t.kind + ":" + bed.Release()
+	}
+	return bed, err
 }

@@ -106,14 +106,14 @@ func (a *app) test(cmd *cobra.Command, f *testFlags) error {
 	if err != nil {
 		return err
 	}
-	factory, stop := t.start(cmd.Context())
+	factory, stop := t.start(cmd.Context(), a.stderr)
 	defer stop()
 	r := properties.Check(cmd.Context(), factory, o)
 
 	a.save(r.Culprit(), f.out, &f.judge)
 	return a.print(cmd, &f.output, result{
 		verdict: r.Verdict,
-		text:    fmt.Sprintf("Testing %s, seed %d\n%s", f.judge.spec, r.Seed, r),
+		text:    fmt.Sprintf("Testing %s, seed %d\n%s", t.name, r.Seed, r),
 		cases:   report.RuleCases(r),
 		json: struct {
 			report.Verdict

@@ -1,0 +1,169 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+const (
+	realSession    = 4 * time.Second
+	maxRealBrokers = 9
+	settleTime     = 90 * time.Second
+)
+
+// Cluster is a [properties.Factory] for a controller and real broker processes,
+// which get real signals and are observed through an admin client.
+//
+// Real replicas catch up by themselves, so each command waits until they have.
+// It declines lag, isolate, heal, a sync of one partition, and the loss of the
+// last live broker, after which there would be nobody to ask.
+func (b *Bed) Cluster(ctx context.Context, elr bool) (properties.Target, error) {
+	c, err := b.startController(ctx, elr, realSession)
+	if err != nil {
+		return nil, err
+	}
+	return &cluster{controller: c, bed: b, brokers: map[model.BrokerID]*realBroker{}}, nil
+}
+
+type cluster struct {
+	*controller
+	bed     *Bed
+	brokers map[model.BrokerID]*realBroker // all that have a disk
+}
+
+func (c *cluster) Apply(ctx context.Context, cmd model.Command) (out properties.Outcome, err error) {
+	excuse := c.log.excuses(cmd)
+	if out.Refusal, err = asRefusal(c.carryOut(ctx, cmd)); err != nil {
+		return out, err
+	}
+	out.CaughtUp, out.Excuse, out.Partitions = true, excuse(out.Refusal), c.log.partitions()
+	if out.Refusal == model.UnknownServerError || len(c.live()) == 0 {
+		return out, nil
+	}
+	out.Partitions, err = c.settle(ctx)
+	return out, spoiled(err)
+}
+
+func (c *cluster) carryOut(ctx context.Context, cmd model.Command) error {
+	switch cmd.Verb {
+	case model.Join:
+		return c.join(ctx, cmd.Brokers[0], cmd.Rack)
+	case model.Restart:
+		return c.boot(ctx, c.brokers[cmd.Broker])
+	case model.Kill:
+		return c.end(ctx, c.brokers[cmd.Broker], syscall.SIGKILL)
+	case model.Stop:
+		return c.end(ctx, c.brokers[cmd.Broker], syscall.SIGTERM)
+	case model.Sync, model.Lag, model.Isolate, model.Heal:
+		if cmd.Verb == model.Sync && cmd.Topic == "" {
+			return nil
+		}
+		return unsupported("real brokers cannot be made to " + string(cmd.Verb) + " on request")
+	}
+	if len(c.live()) == 0 {
+		return unsupported("there is no broker to take the request")
+	}
+	client, _, err := c.connect(ctx)
+	if err != nil {
+		return spoiled(err)
+	}
+	defer client.Close()
+	return administer(ctx, client, unpinHopeless(cmd, len(c.log.fenced), len(c.live())))
+}
+
+func (c *cluster) live() (live []*realBroker) {
+	for _, b := range c.brokers {
+		if b.process != nil {
+			live = append(live, b)
+		}
+	}
+	return live
+}
+
+// connect returns a client that knows only the live brokers, and has made sure
+// that they are this cluster's.
+func (c *cluster) connect(ctx context.Context) (*kgo.Client, *view, error) {
+	var seeds []string
+	for _, b := range c.live() {
+		seeds = append(seeds, b.address)
+	}
+	client, err := kgo.NewClient(kgo.SeedBrokers(seeds...), kgo.RequestRetries(0))
+	if err != nil {
+		return nil, nil, err
+	}
+	v, err := look(ctx, client)
+	if err == nil && v.clusterID != c.clusterID {
+		err = errors.New("another cluster answers on a broker's port")
+	}
+	if err != nil {
+		client.Close()
+		return nil, nil, fmt.Errorf("asking the brokers: %s", err.Error()) // not to be taken for a refusal
+	}
+	return client, v, nil
+}
+
+// settle waits until no replica is catching up and the brokers, whose metadata
+// trails by design, agree with the controller. It returns what the brokers say.
+func (c *cluster) settle(ctx context.Context) (seen []model.Partition, err error) {
+	err = until(ctx, settleTime, "the cluster to settle", func() (bool, error) {
+		offset := c.log.offset
+		if err := c.watch(ctx); err != nil || c.log.offset != offset || c.catchingUp() {
+			return false, err
+		}
+		client, v, err := c.connect(ctx)
+		if err != nil {
+			return false, nil //nolint:nilerr // a broker may be starting, or still list a dead one
+		}
+		client.Close()
+		seen = v.Partitions
+		same := func(a, b model.Partition) bool { return model.Compare(a, b) == 0 && a.Diff(&b) == 0 }
+		return v.omits == 0 && len(v.Brokers) == len(c.live()) && slices.EqualFunc(seen, c.log.partitions(), same), nil
+	})
+	return seen, err
+}
+
+// watch reads the log, and notices a broker that died or was fenced unasked.
+func (c *cluster) watch(ctx context.Context) error {
+	if err := c.log.refresh(ctx); err != nil {
+		return spoiled(err)
+	}
+	for _, b := range c.live() {
+		if !b.alive() {
+			return b.died(fmt.Sprint("broker ", b.id))
+		}
+		if c.log.fencings[b.id] != b.fencings {
+			return fmt.Errorf("the session of broker %d lapsed, as the machine stalled", b.id)
+		}
+	}
+	return nil
+}
+
+func (c *cluster) catchingUp() bool {
+	for _, t := range c.log.topics {
+		for _, p := range t.partitions {
+			behind := func(b *realBroker) bool { return p.Replicas.Has(b.id) && !p.ISR.Has(b.id) }
+			if p.Leader != model.NoLeader && (p.recovering || slices.ContainsFunc(c.live(), behind)) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (c *cluster) Close() error {
+	for _, b := range c.live() {
+		_ = b.Process.Kill() // it may have died already
+		<-b.exited
+	}
+	c.stop()
+	return nil
+}

@@ -1,0 +1,56 @@
+package kafka
+
+import (
+	"slices"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// The defects of Kafka that the model does not copy; see docs/findings.md.
+const (
+	lockedOut       = "min-isr-locks-out-broker"
+	staleIndex      = "stale-elr-index"
+	formerReplica   = "former-replica-cannot-return"
+	formerLastKnown = "last-leader-not-a-replica"
+)
+
+// excuses looks in the log, before cmd is sent, for the exact conditions of
+// those defects. Any other fault or difference has no excuse, and fails the run.
+func (l *metadataLog) excuses(cmd model.Command) func(model.Refusal) string {
+	var onFault, otherwise string
+	for _, t := range l.topics {
+		for _, p := range t.partitions {
+			former := func(id model.BrokerID) bool { return id != model.NoLeader && !p.Replicas.Has(id) }
+			switch {
+			case p.Leader != model.NoLeader:
+			case cmd.Verb == model.Reassign && cmd.Covers(&p.Partition) && slices.ContainsFunc(p.ELR.Filter(cmd.Brokers.Has), former):
+				return excuseOn(formerReplica, "")
+			case cmd.Covers(&p.Partition) && slices.ContainsFunc(p.LastKnownELR, former):
+				onFault = formerLastKnown
+			}
+		}
+	}
+	id := cmd.Broker
+	if cmd.Verb == model.Join {
+		id = cmd.Brokers[0]
+	}
+	if cmd.Verb == model.Join || cmd.Verb == model.Restart || cmd.Verb == model.Unregister {
+		for _, topic := range l.stale[id] {
+			if l.topics[topic] == nil {
+				onFault = lockedOut
+			} else {
+				otherwise = staleIndex
+			}
+		}
+	}
+	return excuseOn(onFault, otherwise)
+}
+
+func excuseOn(fault, otherwise string) func(model.Refusal) string {
+	return func(r model.Refusal) string {
+		if r == model.UnknownServerError {
+			return fault
+		}
+		return otherwise
+	}
+}

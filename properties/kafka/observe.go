@@ -1,0 +1,104 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// A view is what a cluster tells an admin client. Making one only reads.
+type view struct {
+	model.Cluster // the live brokers, and the partitions
+	clusterID     string
+	omits         model.Fields // what it would not tell
+}
+
+func look(ctx context.Context, client *kgo.Client) (*view, error) {
+	// Not through kadm, which would answer from a cache.
+	req := kmsg.NewPtrMetadataRequest()
+	req.AllowAutoTopicCreation = false
+	meta, err := req.RequestWith(ctx, client)
+	if err != nil {
+		return nil, err
+	}
+	v := &view{}
+	if meta.ClusterID != nil {
+		v.clusterID = *meta.ClusterID
+	}
+	for _, b := range meta.Brokers {
+		v.Brokers = append(v.Brokers, model.Broker{ID: model.BrokerID(b.NodeID), Status: model.Live, Rack: text(b.Rack)})
+	}
+	slices.SortFunc(v.Brokers, func(a, b model.Broker) int { return int(a.ID) - int(b.ID) })
+
+	named := kadm.TopicsSet{}
+	for _, t := range meta.Topics {
+		if t.ErrorCode != 0 {
+			return nil, fmt.Errorf("topic %s: %w", text(t.Topic), kerr.ErrorForCode(t.ErrorCode))
+		}
+		for _, p := range t.Partitions {
+			named.Add(text(t.Topic), p.Partition)
+			v.Partitions = append(v.Partitions, model.Partition{
+				Topic: text(t.Topic), Index: int(p.Partition), Leader: model.BrokerID(p.Leader), Epoch: max(0, p.LeaderEpoch),
+				Replicas: convert[model.BrokerID](p.Replicas), ISR: convert[model.BrokerID](p.ISR),
+			})
+		}
+	}
+	slices.SortFunc(v.Partitions, model.Compare)
+	if v.addELRs(ctx, client) != nil {
+		v.omits |= model.ELR | model.LastKnownELR
+	}
+	if v.addMoves(ctx, client, named) != nil {
+		v.omits |= model.Adding | model.Removing
+	}
+	return v, ctx.Err()
+}
+
+func (v *view) addELRs(ctx context.Context, client *kgo.Client) error {
+	req := kmsg.NewPtrDescribeTopicPartitionsRequest()
+	for {
+		resp, err := req.RequestWith(ctx, client)
+		if err != nil {
+			return err
+		}
+		for _, t := range resp.Topics {
+			for _, q := range t.Partitions {
+				if p := v.Partition(text(t.Topic), int(q.Partition)); p != nil {
+					p.ELR, p.LastKnownELR = convert[model.BrokerID](q.EligibleLeaderReplicas), convert[model.BrokerID](q.LastKnownELR)
+				}
+			}
+		}
+		if resp.NextCursor == nil {
+			return nil
+		}
+		next := &kmsg.DescribeTopicPartitionsRequestCursor{Topic: resp.NextCursor.Topic, Partition: resp.NextCursor.Partition}
+		if req.Cursor != nil && req.Cursor.Topic == next.Topic && req.Cursor.Partition == next.Partition {
+			return errors.New("the cursor does not advance")
+		}
+		req.Cursor = next
+	}
+}
+
+func (v *view) addMoves(ctx context.Context, client *kgo.Client, all kadm.TopicsSet) error {
+	moves, err := kadm.NewClient(client).ListPartitionReassignments(ctx, all)
+	moves.Each(func(m kadm.ListPartitionReassignmentsResponse) {
+		if p := v.Partition(m.Topic, int(m.Partition)); p != nil {
+			p.Adding, p.Removing = convert[model.BrokerID](m.AddingReplicas), convert[model.BrokerID](m.RemovingReplicas)
+		}
+	})
+	return err
+}
+
+func text(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}
