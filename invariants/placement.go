@@ -27,9 +27,15 @@ var placementRules = []Rule{{
 	Check:     eachPlaced(racksAreSpread),
 }, {
 	Name:      "dead-brokers-placed-last",
-	Statement: "The controller places replicas on registered brokers, and on a dead one only when every live one in its rack has a replica.",
+	Statement: "Without racks, or where a partition spans them all, the controller uses a dead broker only when every live one in its rack has a replica.",
 	Kind:      Placement,
 	Check:     eachPlaced(deadBrokersPlacedLast),
+}, {
+	Name:      "live-brokers-first-in-every-rack",
+	Statement: "However few racks a partition spans, the controller uses a dead broker only when every live one in its rack has a replica.",
+	Kind:      Placement,
+	Scope:     KafkaBreaks,
+	Check:     eachPlaced(liveBrokersFirst),
 }, {
 	Name:      "balanced-initial-leaders",
 	Statement: "Without racks, the partitions of one create or grow give all live brokers, newcomers included, leader counts within one of each other.",
@@ -137,7 +143,13 @@ func deadBrokersPlacedLast(c *model.Cluster, p *model.Partition) Result {
 	if id := p.Replicas.First(func(id model.BrokerID) bool { return c.Status(id) == model.Unregistered }); id != model.NoLeader {
 		return Broken(p, fmt.Sprintf("replicas [%s], with the unregistered %d", p.Replicas, id), "registered brokers")
 	}
-	var all Result
+	if len(p.Replicas) < len(liveByRack(c)) {
+		return nothing
+	}
+	return liveBrokersFirst(c, p)
+}
+
+func liveBrokersFirst(c *model.Cluster, p *model.Partition) (all Result) {
 	for _, dead := range c.Brokers {
 		if dead.Status == model.Live {
 			continue

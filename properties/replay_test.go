@@ -26,7 +26,8 @@ func TestModelDoesNotCopyKafkasFaults(t *testing.T) {
 	for _, sc := range read(t, "../docs/scenarios/faults/*.scenario") {
 		r := properties.Replay(t.Context(), reference, properties.Options{}, sc)
 		requireVerdict(t, properties.Fail, r)
-		assert.Equal(t, string(model.UnknownServerError), r.Culprit().Failure.Violation.Due)
+		assert.Equal(t, "expect", r.Culprit().Failure.Rule)
+		assert.Len(t, r.Culprit().Frames, len(sc.Steps), "it parted from Kafka before the last step")
 	}
 }
 
@@ -38,6 +39,7 @@ func TestScenariosBreakTheirRules(t *testing.T) {
 		"findings/move-ends-on-wrong-replicas":     "move-ends-on-target",
 		"findings/removed-replica-blocks-recovery": "elr-within-replicas",
 		"findings/min-isr-change-prolongs-outage":  "outage-ends",
+		"findings/dead-broker-placed-first":        "live-brokers-first-in-every-rack",
 		"findings/grow-during-move":                "grow-keeps-replication-factor",
 	} {
 		sc := read(t, filepath.Join("../docs/scenarios", file+".scenario"))

@@ -58,6 +58,22 @@ var placementMutants = []Mutant{{
 		return rows[n][:1].With(dead...).With(rows[n]...)[:len(rows[n])]
 	}),
 }, {
+	Name: "rack-offers-dead-broker", Rule: "live-brokers-first-in-every-rack", Source: "Kafka 4.3.1",
+	Fault: "With several racks, a follower's rack offers a dead broker while a live one is free.",
+	Apply: placer(func(s *step, rows []model.IDs, n int) model.IDs {
+		row, racks := slices.Clone(rows[n]), map[model.BrokerID]string{}
+		for _, b := range s.after.Brokers {
+			racks[b.ID] = b.Rack
+		}
+		last := &row[len(row)-1]
+		for _, b := range s.after.Brokers {
+			if b.Status != model.Live && !row.Has(b.ID) && b.Rack == racks[*last] && b.Rack != racks[row[0]] {
+				*last = b.ID
+			}
+		}
+		return row
+	}),
+}, {
 	Name: "first-leader-is-lowest-id", Rule: "initial-leader-is-preferred",
 	Fault: "A new partition is led by its live replica with the lowest id.",
 	Apply: spoilNew(func(_ *step, _ int, p *model.Partition) { p.Leader = slices.Min(p.ISR) }),
