@@ -4,7 +4,7 @@ FUZZTIME ?= 60s
 GOLANGCI := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test gate fuzz bench lint
+.PHONY: help build demo test test-kafka findings gate fuzz bench bench-kafka lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -19,6 +19,12 @@ demo: build ## Pass the model, then catch a seeded fault and reduce it
 
 test: ## Run the tests; needs only Go
 	$(GO) test ./...
+
+test-kafka: ## Hold the model to real Kafka; needs a JDK 17 and Maven
+	$(GO) test -tags kafka -p 1 -count 1 -timeout 30m ./properties/kafka ./cmd/leadercheck
+
+findings: ## Check docs/findings.md against five Kafka releases
+	$(GO) test -tags kafka -count 1 -timeout 60m ./properties/kafka -v -run 'Findings|Rediscovers' -releases
 
 gate: build ## The long checks: both profiles, and every mutant on 20 seeds
 	$(BIN) test --seed 1 --runs 100000 --profile basic
@@ -36,6 +42,9 @@ endif
 
 bench: ## Run each benchmark beside its peer
 	$(GO) test ./... -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m
+
+bench-kafka: ## Measure steps a second against real Kafka
+	$(GO) test -tags kafka ./properties/kafka -run '^$$' -bench . -benchtime 1x
 
 lint: ## Check formatting, types and lint
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }

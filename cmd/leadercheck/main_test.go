@@ -170,3 +170,24 @@ func TestLists(t *testing.T) {
 	assert.Equal(t, "target-responds", rules[len(rules)-1]["name"])
 	assert.Subset(t, mutants[0], map[string]string{"name": "elects-lowest-id", "rule": "election-order"})
 }
+
+func TestRecordRewritesExpectLines(t *testing.T) {
+	s := newShell(t)
+	s.write("f.scenario", "# mine\njoin 1 2 3\ncreate t assignment=1:3:2\nkill 1\nexpect t-0 leader=9\n")
+	s.expect(exitPass, "leadercheck replay --record f.scenario")
+	assert.Contains(t, s.read("f.scenario"), "kill 1\nexpect t-0 leader=3 epoch=1 replicas=1,3,2 isr=3,2 elr=")
+	assert.Contains(t, s.read("f.scenario"), "# mine")
+
+	before := s.read("f.scenario")
+	s.expect(exitInconclusive, "leadercheck replay --record f.scenario --target exec:false")
+	assert.Equal(t, before, s.read("f.scenario"))
+}
+
+func TestKafkaWithoutJavaIsInconclusive(t *testing.T) {
+	s := newShell(t)
+	out := s.expect(exitInconclusive, "PATH=/nonexistent JAVA_HOME= "+binary+" test --target kafka").stdout
+	assert.Contains(t, out, "install a JDK")
+	s.write("given.scenario", "join 1\ngiven t-0 replicas=1\n")
+	assert.Contains(t, s.expect(exitUsage, "leadercheck replay given.scenario --target kafka").stderr, "given.scenario:2")
+	s.expect(exitUsage, "leadercheck test --target kafka:latest")
+}

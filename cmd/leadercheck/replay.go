@@ -151,7 +151,9 @@ func replayText(r *properties.Report, quiet bool) string {
 			fmt.Fprintf(&b, "INCONCLUSIVE: %s\n", t.Stopped)
 		}
 	}
-	b.WriteString("\n" + r.Coverage.Gaps())
+	if b.WriteString("\n"); r.Steps > 0 {
+		b.WriteString(r.Coverage.Gaps())
+	}
 	fmt.Fprintf(&b, "%s: %d of %d scenarios passed, in %d steps", strings.ToUpper(string(r.Verdict)), counts[properties.Pass], len(r.Traces), r.Steps)
 	if r.Culprit() == nil && r.Reason != "" {
 		b.WriteString("; but " + r.Reason)

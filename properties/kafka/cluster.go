@@ -77,7 +77,7 @@ func (c *cluster) carryOut(ctx context.Context, cmd model.Command) error {
 		return spoiled(err)
 	}
 	defer client.Close()
-	return administer(ctx, client, unpinHopeless(cmd, len(c.log.fenced), len(c.live())))
+	return administer(ctx, client.SeedBrokers()[0], unpinHopeless(cmd, len(c.log.fenced), len(c.live())))
 }
 
 func (c *cluster) live() (live []*realBroker) {

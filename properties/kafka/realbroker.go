@@ -81,7 +81,7 @@ func (c *cluster) boot(ctx context.Context, b *realBroker) (err error) {
 	if err := os.WriteFile(file, []byte(settings), 0o644); err != nil {
 		return err
 	}
-	p := c.bed.yard.java(c.bed.install, "-Xmx256m", "-XX:-BytecodeVerificationRemote", "kafka.Kafka", file)
+	p := c.bed.yard.java(c.bed.install, "-Xmx256m", "kafka.Kafka", file)
 	p.Stdout = p.log
 	if err := c.bed.yard.start(p); err != nil {
 		return err

@@ -1,0 +1,73 @@
+//go:build kafka
+
+package kafka
+
+import (
+	"context"
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+var findingRow = regexp.MustCompile("(?m)^\\| \\[[^]]+\\]\\(scenarios/(.+)\\.scenario\\) \\| `(.+)` \\|(.+)\\|$")
+
+// TestFindings holds the table in docs/findings.md to what the releases do.
+func TestFindings(t *testing.T) {
+	page, err := os.ReadFile("../../docs/findings.md")
+	require.NoError(t, err)
+	rows := findingRow.FindAllStringSubmatch(string(page), -1)
+	require.GreaterOrEqual(t, len(rows), 11)
+
+	for column, release := range []string{"4.0.2", "4.1.2", "4.2.2", "4.3.1", "4.4.0"} {
+		if release != DefaultRelease && !*allReleases {
+			continue
+		}
+		t.Run(release, func(t *testing.T) {
+			bed := open(t, release)
+			for _, row := range rows {
+				// Neither the expect lines nor the placements of 4.3.1 are to be taken on trust.
+				sc := scenarios(t, row[1])[0]
+				bare := scenario.New(sc.ELR, sc.Commands()...)
+				for i := range bare.Steps {
+					bare.Steps[i].Command.Placed, bare.Steps[i].Refusal = nil, sc.Steps[i].Refusal
+				}
+				r := properties.Replay(t.Context(), unexcused(bed.Controller), patient(properties.Options{Only: []string{row[2]}, Tries: 100}), bare)
+				require.NotEqual(t, properties.Inconclusive, r.Verdict, r.String())
+				shows := "no"
+				if r.Verdict == properties.Fail && r.Culprit().Failure.Rule == row[2] {
+					shows = "yes"
+				}
+				assert.Equal(t, strings.TrimSpace(strings.Split(row[3], "|")[column]), shows, row[1])
+			}
+		})
+	}
+}
+
+type bluntTarget struct{ *played }
+
+func (b bluntTarget) Apply(ctx context.Context, cmd model.Command) (properties.Outcome, error) {
+	out, err := b.played.Apply(ctx, cmd)
+	if out.Excuse == staleIndex {
+		out.Excuse = ""
+	}
+	return out, err
+}
+
+// unexcused shows the differences that the stale index makes.
+func unexcused(factory properties.Factory) properties.Factory {
+	return func(ctx context.Context, elr bool) (properties.Target, error) {
+		target, err := factory(ctx, elr)
+		if err != nil {
+			return nil, err
+		}
+		return bluntTarget{target.(*played)}, nil
+	}
+}

@@ -1,0 +1,159 @@
+//go:build kafka
+
+package kafka
+
+import (
+	"context"
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/leadercheck/leadercheck/gen"
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+var allReleases = flag.Bool("releases", false, "also run the tests that need the releases other than "+DefaultRelease)
+
+// open fails the test, and never skips it, if Kafka does not start.
+func open(t testing.TB, release string) *Bed {
+	t.Helper()
+	c := Config{Release: release, Log: os.Stderr}
+	if release == DefaultRelease {
+		c.Home = os.Getenv("KAFKA_HOME")
+	}
+	bed, err := Open(t.Context(), c)
+	require.NoError(t, err)
+	t.Cleanup(bed.Close)
+	return bed
+}
+
+func patient(o properties.Options) properties.Options {
+	o.StepTimeout, o.Parallel = 5*time.Minute, 4
+	return o
+}
+
+func scenarios(t testing.TB, patterns ...string) (all []*scenario.Scenario) {
+	for _, pattern := range patterns {
+		paths, err := filepath.Glob("../../docs/scenarios/" + pattern + ".scenario")
+		require.NoError(t, err)
+		require.NotEmpty(t, paths, pattern)
+		for _, path := range paths {
+			sc, err := scenario.ReadFile(path)
+			require.NoError(t, err)
+			all = append(all, sc)
+		}
+	}
+	return all
+}
+
+func requirePass(t testing.TB, r *properties.Report) {
+	t.Helper()
+	require.Equal(t, properties.Pass, r.Verdict, r.String())
+}
+
+func TestController(t *testing.T) {
+	bed := open(t, DefaultRelease)
+	t.Run("replays the documented scenarios", func(t *testing.T) {
+		requirePass(t, properties.Replay(t.Context(), bed.Controller, patient(properties.Options{}), scenarios(t, "*", "*/*")...))
+	})
+	t.Run("is the model", func(t *testing.T) {
+		r := properties.Check(t.Context(), bed.Controller, patient(properties.Options{Runs: 400, Seed: 1}))
+		requirePass(t, r)
+		t.Log(r)
+	})
+	t.Run("a stall spoils a run and breaks no rule", func(t *testing.T) {
+		stalls := 2
+		stalling := func(ctx context.Context, elr bool) (properties.Target, error) {
+			target, err := bed.Controller(ctx, elr)
+			return stalled{target.(*played), &stalls}, err
+		}
+		r := properties.Replay(t.Context(), stalling, patient(properties.Options{}), scenarios(t, "leader-failover")...)
+		requirePass(t, r)
+		assert.Equal(t, 2, r.Coverage.Spoiled)
+	})
+	t.Run("a JVM that dies is replaced", func(t *testing.T) {
+		require.NoError(t, bed.host.Process.Kill())
+		requirePass(t, properties.Replay(t.Context(), bed.Controller, patient(properties.Options{}), scenarios(t, "leader-failover")...))
+	})
+	bed.Close()
+	assert.NoDirExists(t, bed.yard.dir)
+	assert.False(t, bed.host.alive())
+}
+
+// stalled lets more than a session pass, with no heartbeats, before a create.
+type stalled struct {
+	*played
+	left *int
+}
+
+func (s stalled) Apply(ctx context.Context, cmd model.Command) (properties.Outcome, error) {
+	if cmd.Verb == model.Create && *s.left > 0 {
+		*s.left--
+		if err := s.skip(ctx, 2*playedSession); err != nil {
+			return properties.Outcome{}, err
+		}
+	}
+	return s.played.Apply(ctx, cmd)
+}
+
+// rediscover finds a fault from random runs alone.
+func rediscover(t *testing.T, bed *Bed, rule string, profile gen.Profile) {
+	t.Helper()
+	r := properties.Check(t.Context(), bed.Controller, patient(properties.Options{Only: []string{rule}, Profile: profile, Runs: 5000, Seed: 1}))
+	require.Equal(t, properties.Fail, r.Verdict, r.String())
+	assert.LessOrEqual(t, len(r.Culprit().Frames), 12, r.String())
+	t.Logf("after %d runs:\n%s", r.Runs, r.Culprit().Scenario)
+}
+
+func TestRediscoversWhatKafkaBreaks(t *testing.T) {
+	bed := open(t, DefaultRelease)
+	for _, rule := range []string{
+		"balanced-leaders-over-equal-racks", "move-finishes", "move-ends-on-target", "elr-within-replicas",
+		"live-brokers-first-in-every-rack", "outage-ends", "grow-keeps-replication-factor", "controller-never-faults",
+	} {
+		t.Run(rule, func(t *testing.T) { rediscover(t, bed, rule, gen.Profile{ELR: model.On}) })
+	}
+	t.Run("the lock-out, which needs no move", func(t *testing.T) {
+		verbs := []model.Verb{model.Join, model.Create, model.Kill, model.Restart, model.Config, model.Delete}
+		rediscover(t, bed, "controller-never-faults", gen.Profile{ELR: model.On, Verbs: verbs})
+	})
+}
+
+func TestRediscoversFixedBugs(t *testing.T) {
+	if !*allReleases {
+		t.Skip("it needs -releases, as in `make findings`")
+	}
+	t.Run("KAFKA-19975", func(t *testing.T) { rediscover(t, open(t, "4.2.2"), "move-ends-when-ready", gen.Full()) })
+	t.Run("KAFKA-19522", func(t *testing.T) { rediscover(t, open(t, "4.0.2"), "leader-is-live", gen.Profile{ELR: model.On}) })
+}
+
+func TestRealBrokers(t *testing.T) {
+	r := properties.Replay(t.Context(), open(t, DefaultRelease).Cluster, patient(properties.Options{}), scenarios(t, "leader-failover", "broker-join-leave")...)
+	requirePass(t, r)
+}
+
+// BenchmarkController sets overlapped runs beside one run at a time, on one warm JVM.
+func BenchmarkController(b *testing.B) {
+	bed := open(b, DefaultRelease)
+	o := patient(properties.Options{Runs: 300, Seed: 1})
+	requirePass(b, properties.Check(b.Context(), bed.Controller, o))
+	for name, parallel := range map[string]int{"one-at-a-time": 1, "overlapped": 4} {
+		b.Run(name, func(b *testing.B) {
+			o.Parallel = parallel
+			steps := 0
+			for b.Loop() {
+				r := properties.Check(b.Context(), bed.Controller, o)
+				requirePass(b, r)
+				steps += r.Steps
+			}
+			b.ReportMetric(float64(steps)/b.Elapsed().Seconds(), "steps/s")
+		})
+	}
+}
