@@ -25,16 +25,19 @@ func (s IDs) HasAll(ids IDs) bool {
 
 // Filter returns the ids for which keep is true, in their order.
 func (s IDs) Filter(keep func(BrokerID) bool) IDs {
-	if !slices.ContainsFunc(s, func(id BrokerID) bool { return !keep(id) }) {
-		return s
-	}
-	var kept IDs
-	for _, id := range s {
+	for i, id := range s {
 		if keep(id) {
-			kept = append(kept, id)
+			continue
 		}
+		kept := s[:i:i] // with no room, so that an append copies it
+		for _, id := range s[i+1:] {
+			if keep(id) {
+				kept = append(kept, id)
+			}
+		}
+		return kept
 	}
-	return kept
+	return s
 }
 
 // Without returns the list less the given ids.

@@ -11,7 +11,7 @@ var electionMutants = []Mutant{{
 	Fault: "On failover it elects the ISR member with the lowest id.",
 	Apply: successor(func(_ *step, p *model.Partition) model.BrokerID { return slices.Min(p.ISR) }),
 }, {
-	Name: "elects-least-loaded", Rule: "election-order",
+	Name: "elects-least-loaded", Rule: "election-order", Partitions: 2,
 	Fault: "On failover it elects the ISR member that leads the fewest partitions.",
 	Apply: successor(func(s *step, p *model.Partition) model.BrokerID {
 		load := map[model.BrokerID]int{}
@@ -81,7 +81,7 @@ var electionMutants = []Mutant{{
 		}
 	}),
 }, {
-	Name: "election-skips-later-partitions", Rule: "calm-restores-cluster",
+	Name: "election-skips-later-partitions", Rule: "calm-restores-cluster", Partitions: 2,
 	Fault: "A preferred election of all partitions stops after the first that it moves.",
 	Apply: spoil(func(s *step) {
 		moved := false

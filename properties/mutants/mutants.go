@@ -20,6 +20,8 @@ type Mutant struct {
 	Fault  string     `json:"fault"`            // one sentence
 	Source string     `json:"source,omitempty"` // where the fault really occurred
 	Apply  model.Func `json:"-"`
+
+	Partitions int `json:"partitions,omitempty"` // the fewest on which it shows, if more than one
 }
 
 // All returns every mutant.

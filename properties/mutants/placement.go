@@ -7,11 +7,11 @@ import (
 )
 
 var placementMutants = []Mutant{{
-	Name: "all-leaders-on-one-broker", Rule: "balanced-initial-leaders",
+	Name: "all-leaders-on-one-broker", Rule: "balanced-initial-leaders", Partitions: 2,
 	Fault: "Every new partition gets the same replica list, and so the same leader.",
 	Apply: placer(func(_ *step, rows []model.IDs, _ int) model.IDs { return rows[0] }),
 }, {
-	Name: "newcomer-leads-nothing", Rule: "balanced-initial-leaders",
+	Name: "newcomer-leads-nothing", Rule: "balanced-initial-leaders", Partitions: 3,
 	Fault: "Once a cluster has partitions, a broker that holds none is never made a first replica.",
 	Apply: placer(func(s *step, rows []model.IDs, n int) model.IDs {
 		for _, row := range slices.Concat(rows[n:], rows[:n]) {
@@ -92,7 +92,7 @@ var placementMutants = []Mutant{{
 		p.Leader, p.ISR = p.Replicas[0], p.Replicas[:1].With(p.ISR...)
 	}),
 }, {
-	Name: "grow-skips-numbers", Rule: "partitions-as-asked", Source: "kfake 7cc5185c",
+	Name: "grow-skips-numbers", Rule: "partitions-as-asked", Partitions: 3, Source: "kfake 7cc5185c",
 	Fault: "Added partitions skip numbers.",
 	Apply: spoilNew(func(s *step, n int, p *model.Partition) {
 		if s.is(model.Grow) {
@@ -100,7 +100,7 @@ var placementMutants = []Mutant{{
 		}
 	}),
 }, {
-	Name: "grow-adds-single-copies", Rule: "grow-keeps-replication-factor",
+	Name: "grow-adds-single-copies", Rule: "grow-keeps-replication-factor", Partitions: 2,
 	Fault: "Added partitions get the default replica count of 1, not the topic's.",
 	Apply: spoilNew(func(s *step, _ int, p *model.Partition) {
 		if s.is(model.Grow) && s.cmd.Placed == nil {

@@ -1,0 +1,240 @@
+package explore_test
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/explore"
+	"github.com/leadercheck/leadercheck/properties/mutants"
+)
+
+var everyMutant = flag.Bool("mutants", false, "search every mutant, and compare the reducer's lengths")
+
+var (
+	spinVerbs  = verbs("kill restart sync lag elect")
+	spinCounts = []struct {
+		assignment string
+		states     int
+	}{
+		{"1:2:3", 39},
+		{"1:2:3,2:3:1,3:1:2", 2211},
+		{"1:2:3,2:3:4,3:4:5,4:5:1", 41818},
+		{"1:2:3,2:3:1,3:1:2,1:3:2,3:2:1,2:1:3", 3035775},
+	}
+)
+
+func verbs(names string) (all []model.Verb) {
+	for _, name := range strings.Fields(names) {
+		all = append(all, model.Verb(name))
+	}
+	return all
+}
+
+// start joins the brokers of an assignment and creates it; more text may follow.
+func start(t testing.TB, elr, create string) *scenario.Scenario {
+	sc, err := scenario.Parse("start", fmt.Sprintf("cluster elr=%s\njoin 1\ncreate t assignment=%s", elr, create))
+	require.NoError(t, err)
+	sc.Steps[0].Command.Brokers = model.IDs{}.With(slices.Compact(slices.Concat(sc.Steps[1].Command.Assignment...).Sorted())...)
+	return sc
+}
+
+func search(t testing.TB, due properties.Verdict, o explore.Options) *explore.Result {
+	t.Helper()
+	r, err := explore.Search(t.Context(), o)
+	require.NoError(t, err)
+	require.Equal(t, due, r.Verdict, "%s\n%v", r.Reason, r.Trace)
+	return r
+}
+
+func ExampleSearch() {
+	r, _ := explore.Search(context.Background(), explore.Options{Brokers: 2, Judge: properties.Options{Only: []string{"leader-first-live-isr"}}})
+	fmt.Print(r.Trace.Scenario)
+	// Output:
+	// cluster elr=on
+	// join 1 2
+	// create t assignment=1:2
+	// reassign t-0 2,1
+}
+
+func TestCountsAreSpins(t *testing.T) {
+	for _, row := range spinCounts[:3] { // the benchmark has the last
+		r := search(t, properties.Pass, explore.Options{Start: start(t, "off", row.assignment), Verbs: spinVerbs, NoReduction: true})
+		assert.Equal(t, row.states, r.States)
+	}
+}
+
+// uncached turns the shortcuts off by adding a rule that is not in the catalogue's default set.
+var uncached = []invariants.Rule{{Name: "anything-goes", Check: func(*invariants.Step) invariants.Result { return invariants.Result{} }}}
+
+func TestCachedReducedAndPlainSearchesAgree(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ elr, create, verbs string }{
+		{"off", "1:2,2:3", "kill stop restart isolate heal sync lag elect"},
+		{"on", "1:2,2:1 min-isr=2 unclean=on", "kill stop restart unregister join sync lag elect"},
+		{"on", "1:2 min-isr=2\ncreate u assignment=2", "kill restart sync config delete"},
+		{"on", "1,2 min-isr=2", "kill restart sync reassign"},
+		{"off", "1:2:3", "sync reassign cancel"},
+	} {
+		for _, rule := range []string{"", "leader-first-live-isr", "outage-ends", "elr-within-replicas", "move-finishes", "move-ends-on-target"} {
+			o := explore.Options{Start: start(t, c.elr, c.create), Verbs: verbs(c.verbs), Judge: properties.Options{Only: strings.Fields(rule)}}
+			reduced, err := explore.Search(t.Context(), o)
+			require.NoError(t, err)
+			o.NoReduction = true
+			cached := search(t, reduced.Verdict, o)
+			plain, err := explore.SearchPlainly(t.Context(), o)
+			require.NoError(t, err)
+			require.Equal(t, reduced.Verdict, plain.Verdict, "%v %s", c, rule)
+
+			if plain.Verdict == properties.Fail {
+				assert.Len(t, reduced.Trace.Frames, len(plain.Trace.Frames), "%v %s", c, rule)
+				assert.Len(t, cached.Trace.Frames, len(plain.Trace.Frames), "%v %s", c, rule)
+			} else {
+				assert.Equal(t, []int{plain.States, plain.Transitions}, []int{cached.States, cached.Transitions}, "%v %s", c, rule)
+			}
+		}
+	}
+}
+
+func TestOwnRulesAreSearchedPlainly(t *testing.T) {
+	r := search(t, properties.Pass, explore.Options{Start: start(t, "off", "1:2,2:1"), Verbs: spinVerbs, Judge: properties.Options{Extra: uncached}})
+	assert.Equal(t, "plain", r.Method)
+}
+
+func TestSameAnswerOnAnyNumberOfWorkers(t *testing.T) {
+	t.Parallel()
+	m, _ := mutants.Named("stop-elects-by-isr-order")
+	for _, o := range []explore.Options{
+		{Step: m.Apply},
+		{MaxStates: 1000},
+		{Start: start(t, "off", spinCounts[2].assignment), Verbs: spinVerbs, NoReduction: true, MaxStates: 9000},
+	} {
+		o.Workers = 1
+		one, err := explore.Search(t.Context(), o)
+		require.NoError(t, err)
+		o.Workers = 5
+		many := search(t, one.Verdict, o)
+		assert.Equal(t, fmt.Sprint(one.States, one.Transitions, one.Coverage, one.Trace), fmt.Sprint(many.States, many.Transitions, many.Coverage, many.Trace))
+	}
+}
+
+func TestLimitsAreInconclusive(t *testing.T) {
+	assert.Contains(t, search(t, properties.Inconclusive, explore.Options{MaxStates: 100}).Reason, "limit of 100 states")
+	assert.Contains(t, search(t, properties.Inconclusive, explore.Options{MaxMemory: 10_000}).Reason, "memory")
+	assert.Contains(t, search(t, properties.Inconclusive, explore.Options{Time: time.Millisecond}).Reason, "after")
+
+	row := explore.Options{Start: start(t, "off", spinCounts[1].assignment), Verbs: spinVerbs, NoReduction: true, MaxStates: 2211}
+	search(t, properties.Pass, row)
+	row.MaxStates--
+	search(t, properties.Inconclusive, row)
+
+	search(t, properties.Inconclusive, explore.Options{Start: start(t, "on", "1:2"), Verbs: verbs("restart")})
+	search(t, properties.Inconclusive, explore.Options{Start: start(t, "on", "1:2"), Verbs: spinVerbs, Judge: properties.Options{Only: []string{"move-finishes"}}})
+	for _, o := range []explore.Options{{Brokers: 1e9}, {Partitions: 1e9}, {Start: start(t, "on", "1"), Verbs: verbs("grow")}, {Time: -1}} {
+		_, err := explore.Search(t.Context(), o)
+		require.Error(t, err)
+	}
+}
+
+func TestEdgesIntoKnownStatesAreJudged(t *testing.T) {
+	// Its fault changes only an epoch, so it reaches no state that the model does not.
+	m, _ := mutants.Named("failed-election-raises-epoch")
+	r := search(t, properties.Fail, explore.Options{Start: start(t, "off", "1:2"), Verbs: spinVerbs, Step: m.Apply})
+	assert.Equal(t, m.Rule, r.Trace.Failure.Rule)
+}
+
+func TestRecoveryIsCheckedFromEveryState(t *testing.T) {
+	deaf := func(c model.Cluster, cmd model.Command) (model.Cluster, model.Refusal) {
+		if cmd.Election == model.Unclean && cmd.Topic == "" {
+			return c, model.Accepted
+		}
+		return model.Apply(c, cmd)
+	}
+	r := search(t, properties.Fail, explore.Options{Brokers: 1, ELR: model.On, Step: deaf, Judge: properties.Options{Only: []string{"calm-restores-cluster"}}})
+	assert.Contains(t, r.Trace.Scenario.String(), "restart 1\nelect unclean\nsync 1\nelect preferred\n")
+}
+
+func shortest(t *testing.T, m mutants.Mutant) *explore.Result {
+	o := explore.Options{Step: m.Apply, Partitions: m.Partitions, Judge: m.Options(properties.Options{})}
+	r := search(t, properties.Fail, o)
+	saved, err := scenario.Parse("saved", r.Trace.Scenario.String())
+	require.NoError(t, err)
+	again := properties.Replay(t.Context(), properties.Pure(m.Apply), o.Judge, saved)
+	require.Equal(t, properties.Fail, again.Verdict)
+	assert.Equal(t, r.Trace.Failure.Rule, again.Culprit().Failure.Rule)
+	assert.True(t, r.Shortest)
+	return r
+}
+
+func TestMutantsGetShortestScenarios(t *testing.T) {
+	t.Parallel()
+	for name, length := range map[string]int{
+		"elects-least-loaded":       3, // it shows only with several partitions together
+		"stop-elects-by-isr-order":  4, // it shows only if keys keep the ISR's order
+		"panics-on-empty-isr":       4,
+		"all-leaders-on-one-broker": 2,
+	} {
+		m, _ := mutants.Named(name)
+		assert.Len(t, shortest(t, m).Trace.Frames, length, name)
+	}
+}
+
+// TestReducerAgainstShortest prints the figures in docs/figures.md.
+func TestReducerAgainstShortest(t *testing.T) {
+	if !*everyMutant {
+		t.Skip("it needs -mutants, as in `make shortest`")
+	}
+	needRacks := []string{"racks-skew-leaders", "ignores-racks", "rack-offers-dead-broker"}
+	excess := map[int]int{}
+	for _, m := range mutants.All() {
+		if slices.Contains(needRacks, m.Name) {
+			continue
+		}
+		began := time.Now()
+		best := len(shortest(t, m).Trace.Frames)
+		t.Logf("%s: %d commands, in %s", m.Name, best, time.Since(began).Round(time.Millisecond))
+		for seed := range uint64(10) {
+			r := properties.Check(t.Context(), properties.Pure(m.Apply), m.Options(properties.Options{Runs: 10_000, Seed: seed}))
+			excess[len(r.Culprit().Frames)-best]++
+			if len(r.Culprit().Frames) < best {
+				t.Logf("beyond the bounds there is a shorter one:\n%s", r.Culprit().Scenario)
+			}
+		}
+	}
+	t.Logf("reductions by how many commands they are longer than the shortest: %v", excess)
+}
+
+func TestWalkTakesEveryTransition(t *testing.T) {
+	t.Parallel()
+	edges := map[string]bool{}
+	spy := properties.Pure(func(c model.Cluster, cmd model.Command) (model.Cluster, model.Refusal) {
+		if p := c.Partition("t", 0); p != nil {
+			edges[fmt.Sprint(c.Brokers, p.Leader, p.ISR.Sorted(), cmd)] = true
+		}
+		return model.Apply(c, cmd)
+	})
+	o := explore.Options{Start: start(t, "off", "1:2:3"), Verbs: spinVerbs}
+	r, err := explore.Walk(t.Context(), spy, o)
+	require.NoError(t, err)
+	require.Equal(t, properties.Pass, r.Verdict, r.Reason)
+	assert.Equal(t, 39, r.States)
+	assert.Len(t, edges, r.Transitions)
+
+	m, _ := mutants.Named("crash-keeps-elr-seat")
+	r, err = explore.Walk(t.Context(), properties.Pure(m.Apply), explore.Options{ELR: model.On})
+	require.NoError(t, err)
+	require.Equal(t, properties.Fail, r.Verdict)
+	assert.Equal(t, m.Rule, r.Trace.Failure.Rule)
+	assert.LessOrEqual(t, len(r.Trace.Frames), 6)
+}
