@@ -17,6 +17,8 @@ import (
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/explore"
+	"github.com/leadercheck/leadercheck/properties/linear"
 )
 
 var allReleases = flag.Bool("releases", false, "also run the tests that need the releases other than "+DefaultRelease)
@@ -68,6 +70,21 @@ func TestController(t *testing.T) {
 		requirePass(t, r)
 		t.Log(r)
 	})
+	t.Run("takes every transition of a small space", func(t *testing.T) {
+		r, err := explore.Walk(t.Context(), bed.Controller, explore.Options{Judge: patient(properties.Options{})})
+		require.NoError(t, err)
+		require.Equal(t, properties.Pass, r.Verdict, "%s\n%v", r.Reason, r.Trace)
+		assert.Empty(t, r.Coverage.Excused)
+		t.Logf("%d states, %d transitions", r.States, r.Transitions)
+	})
+	t.Run("is linearizable", func(t *testing.T) {
+		shared := func(ctx context.Context, elr bool) (linear.Target, error) { return bed.Shared(ctx, elr) }
+		r, err := linear.Check(t.Context(), shared, linear.Options{Runs: 200})
+		require.NoError(t, err)
+		require.Equal(t, properties.Pass, r.Verdict, "%s\n%v", r.Reason, r.History)
+		assert.Greater(t, r.Overlapped, r.Calls/4)
+		t.Logf("%d calls, %d overlapping", r.Calls, r.Overlapped)
+	})
 	t.Run("a stall spoils a run and breaks no rule", func(t *testing.T) {
 		stalls := 2
 		stalling := func(ctx context.Context, elr bool) (properties.Target, error) {
@@ -116,10 +133,16 @@ func TestRediscoversWhatKafkaBreaks(t *testing.T) {
 	bed := open(t, DefaultRelease)
 	for _, rule := range []string{
 		"balanced-leaders-over-equal-racks", "move-finishes", "move-ends-on-target", "elr-within-replicas",
-		"live-brokers-first-in-every-rack", "outage-ends", "grow-keeps-replication-factor", "controller-never-faults",
+		"outage-ends", "grow-keeps-replication-factor", "controller-never-faults",
 	} {
 		t.Run(rule, func(t *testing.T) { rediscover(t, bed, rule, gen.Profile{ELR: model.On}) })
 	}
+	t.Run("live-brokers-first-in-every-rack", func(t *testing.T) {
+		if !*allReleases {
+			t.Skip("it is rare, so it needs -releases, as in `make findings`")
+		}
+		rediscover(t, bed, "live-brokers-first-in-every-rack", gen.Profile{Verbs: []model.Verb{model.Join, model.Create, model.Kill, model.Delete}})
+	})
 	t.Run("the lock-out, which needs no move", func(t *testing.T) {
 		verbs := []model.Verb{model.Join, model.Create, model.Kill, model.Restart, model.Config, model.Delete}
 		rediscover(t, bed, "controller-never-faults", gen.Profile{ELR: model.On, Verbs: verbs})

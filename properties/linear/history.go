@@ -1,0 +1,131 @@
+package linear
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+)
+
+const (
+	historyFormat   = "leadercheck-history-1"
+	maxHistoryBytes = 16 << 20
+	maxCalls        = 10_000
+	read            = "read"
+)
+
+// A History is the calls made on one cluster. Its String is its file: JSON, with
+// a call on each line.
+type History struct {
+	elr   bool
+	calls []call
+}
+
+// A call is one request. Times are nanoseconds from the start of the history.
+type call struct {
+	Client  int           `json:"client"`
+	Command string        `json:"command"` // a scenario line, or "read"
+	Start   int64         `json:"start"`
+	End     *int64        `json:"end"` // null if the outcome is unknown
+	Error   model.Refusal `json:"error,omitempty"`
+	Saw     []string      `json:"saw,omitempty"` // a read's partitions, as the arguments of expect lines
+
+	cmd model.Command
+	saw []scenario.Expect
+}
+
+func (h *History) String() string {
+	lines := make([]string, len(h.calls))
+	for i, c := range h.calls {
+		line, _ := json.Marshal(c) // numbers and strings cannot fail
+		lines[i] = string(line)
+	}
+	return fmt.Sprintf("{\"format\":%q,\"elr\":%t,\"calls\":[\n%s\n]}\n", historyFormat, h.elr, strings.Join(lines, ",\n"))
+}
+
+func (h *History) save(path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(h.String()), 0o644)
+}
+
+func load(path string) (*History, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := scenario.ReadText(path, f, maxHistoryBytes)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, text)
+}
+
+func parse(name, text string) (*History, error) {
+	fail := func(offset int, format string, args ...any) error {
+		return &scenario.Error{File: name, Line: 1 + strings.Count(text[:min(offset, len(text))], "\n"), Cause: fmt.Sprintf(format, args...)}
+	}
+	var file struct {
+		Format string            `json:"format"`
+		ELR    *bool             `json:"elr"`
+		Calls  []json.RawMessage `json:"calls"`
+	}
+	var syntax *json.SyntaxError
+	switch err := json.Unmarshal([]byte(text), &file); {
+	case errors.As(err, &syntax):
+		return nil, fail(int(syntax.Offset), "this is not a history: %v", err)
+	case err != nil || file.Format != historyFormat || file.ELR == nil:
+		return nil, fail(0, `this is not a history: it needs "format": %q, "elr" and "calls"`, historyFormat)
+	case len(file.Calls) == 0 || len(file.Calls) > maxCalls:
+		return nil, fail(0, "a history has from 1 to %d calls, not %d", maxCalls, len(file.Calls))
+	}
+	h, offset := &History{elr: *file.ELR, calls: make([]call, len(file.Calls))}, 0
+	for i, raw := range file.Calls {
+		offset += strings.Index(text[offset:], string(raw))
+		decoder := json.NewDecoder(bytes.NewReader(raw))
+		decoder.DisallowUnknownFields()
+		err := decoder.Decode(&h.calls[i])
+		if err == nil {
+			err = h.calls[i].interpret()
+		}
+		if err != nil {
+			return nil, fail(offset, "%v", err)
+		}
+		offset += len(raw)
+	}
+	return h, nil
+}
+
+// interpret checks a call, and reads its text.
+func (c *call) interpret() (err error) {
+	if c.Start < 0 || c.End != nil && *c.End < c.Start || c.Client < 0 || c.Client > maxCalls {
+		return errors.New("the call ends before it starts, or its client or time is out of range")
+	}
+	if c.Command == read {
+		sc, err := scenario.Parse("saw", strings.Join(append([]string{"elect preferred"}, c.Saw...), "\nexpect "))
+		if err != nil {
+			return fmt.Errorf("a partition that the read saw: %s", err.(*scenario.Error).Cause) //nolint:errorlint // Parse returns no other
+		}
+		c.saw = sc.Steps[0].Expects
+		slices.SortFunc(c.saw, func(a, b scenario.Expect) int { return model.Compare(a.Want, b.Want) })
+		return nil
+	}
+	if c.cmd, err = scenario.ParseCommand(c.Command); err != nil {
+		return err
+	}
+	single := []model.Verb{model.Kill, model.Isolate, model.Heal, model.Lag, model.Config, model.Delete, model.Elect, model.Reassign, model.Cancel}
+	if slices.Contains(single, c.cmd.Verb) || c.cmd.Assignment != nil || c.cmd.Verb == model.Sync && c.cmd.Topic != "" ||
+		c.cmd.Verb == model.Join && len(c.cmd.Brokers) == 1 {
+		return nil
+	}
+	return fmt.Errorf("%q cannot be in a history: it is several requests, or its outcome is random", c.Command)
+}

@@ -1,0 +1,135 @@
+package linear_test
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/linear"
+)
+
+var control = linear.Locked(properties.Pure(model.Apply))
+
+func check(t *testing.T, due properties.Verdict, factory linear.Factory, o linear.Options) *linear.Result {
+	t.Helper()
+	r, err := linear.Check(t.Context(), factory, o)
+	require.NoError(t, err)
+	require.Equal(t, due, r.Verdict, "%s\n%v", r.Reason, r.History)
+	return r
+}
+
+func TestRacesPassAloneAndAreCaughtTogether(t *testing.T) {
+	require.Len(t, linear.RacyNames(), 3)
+	for _, name := range linear.RacyNames() {
+		t.Run(name, func(t *testing.T) {
+			alone := properties.Check(t.Context(), linear.Sequential(linear.Racy(name)), properties.Options{Runs: 30})
+			require.Equal(t, properties.Pass, alone.Verdict, alone.String())
+
+			r := check(t, properties.Fail, linear.Racy(name), linear.Options{Runs: 2000, OutDir: t.TempDir()})
+			assert.FileExists(t, r.Timeline)
+			again, err := linear.Judge(r.Path, linear.Options{})
+			require.NoError(t, err)
+			assert.Equal(t, properties.Fail, again.Verdict)
+		})
+	}
+}
+
+func TestControlPassesAndItsHistoriesAreSaved(t *testing.T) {
+	dir := t.TempDir()
+	assert.Positive(t, check(t, properties.Pass, control, linear.Options{Runs: 20, OutDir: dir}).Overlapped)
+	r, err := linear.Judge(filepath.Join(dir, "history-0-19.json"), linear.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, properties.Pass, r.Verdict)
+}
+
+// flaky loses the answer to every kill, and for broker 1 the request too.
+type flaky struct{ linear.Target }
+
+func (f flaky) Do(ctx context.Context, cmd model.Command) (refusal model.Refusal, err error) {
+	if cmd.Broker != 1 {
+		refusal, err = f.Target.Do(ctx, cmd)
+	}
+	if cmd.Verb == model.Kill {
+		return "", context.DeadlineExceeded
+	}
+	return refusal, err
+}
+
+func TestUnknownOutcomesStayOpen(t *testing.T) {
+	r := check(t, properties.Pass, func(ctx context.Context, elr bool) (linear.Target, error) {
+		target, err := control(ctx, elr)
+		return flaky{target}, err
+	}, linear.Options{Runs: 20})
+	assert.Greater(t, r.Open, 20)
+}
+
+type silent struct{ linear.Target }
+
+func (silent) Do(ctx context.Context, _ model.Command) (model.Refusal, error) {
+	<-ctx.Done()
+	return "", ctx.Err()
+}
+
+func TestNoPassWithoutEvidence(t *testing.T) {
+	check(t, properties.Inconclusive, func(context.Context, bool) (linear.Target, error) { return nil, errors.New("down") }, linear.Options{})
+	check(t, properties.Inconclusive, func(context.Context, bool) (linear.Target, error) { return silent{}, nil }, linear.Options{CallTimeout: time.Millisecond})
+	check(t, properties.Inconclusive, control, linear.Options{Runs: 1e9, Time: time.Millisecond})
+	_, err := linear.Check(t.Context(), control, linear.Options{Clients: 1})
+	require.Error(t, err)
+}
+
+func judge(t *testing.T, text string) (*linear.Result, error) {
+	path := filepath.Join(t.TempDir(), "h.json")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+	return linear.Judge(path, linear.Options{OutDir: filepath.Dir(path)})
+}
+
+// The file is in format 1, which every later release must open.
+func TestSavedHistory(t *testing.T) {
+	data, err := os.ReadFile("testdata/format-1.json")
+	require.NoError(t, err)
+	for _, c := range []struct {
+		old, new string
+		due      properties.Verdict
+	}{
+		{"\n", "\r\n", properties.Pass},
+		{`"start":50,"end":null`, `"start":50,"end":55`, properties.Fail},   // then the first read is stale
+		{`"start":50,"end":null`, `"start":95,"end":null`, properties.Fail}, // then the second sees the future
+		{`,"error":"INVALID_REPLICA_ASSIGNMENT"`, ``, properties.Fail},      // broker 3 cannot be live yet
+		{`"t-0 leader=2`, `"</script><b>-0 leader=2`, properties.Fail},
+		{`"saw":["t-0 leader=`, `"end":null,"saw":["t-0 leader=`, properties.Inconclusive},
+	} {
+		require.Contains(t, string(data), c.old)
+		r, err := judge(t, strings.ReplaceAll(string(data), c.old, c.new))
+		require.NoError(t, err)
+		require.Equal(t, c.due, r.Verdict, c.new)
+		if c.due == properties.Fail {
+			page, err := os.ReadFile(r.Timeline)
+			require.NoError(t, err)
+			assert.NotRegexp(t, `(<|u003c)b(>|\\u003e)`, string(page))
+		}
+	}
+	for old, cause := range map[string]string{
+		`kill 1`:                `h.json:6: unknown command`,
+		`"start":50`:            "h.json:6: this is not a history",
+		`command":"kill`:        "h.json:6: this is not a history",
+		`leader=1`:              "h.json:7: a partition that the read saw",
+		`leadercheck-history-1`: `h.json:1: this is not a history: it needs "format"`,
+	} {
+		_, err := judge(t, strings.Replace(string(data), old, "oops", 1))
+		require.ErrorContains(t, err, cause)
+	}
+	_, err = judge(t, strings.Replace(string(data), "kill 1", "restart 1", 1))
+	require.ErrorContains(t, err, "several requests")
+	_, err = judge(t, "")
+	require.Error(t, err)
+}
