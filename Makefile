@@ -4,7 +4,7 @@ FUZZTIME ?= 60s
 GOLANGCI := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-kafka findings gate fuzz bench bench-kafka lint
+.PHONY: help build demo test test-kafka findings gate shortest fuzz bench bench-kafka lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -26,10 +26,14 @@ test-kafka: ## Hold the model to real Kafka; needs a JDK 17 and Maven
 findings: ## Check docs/findings.md against five Kafka releases
 	$(GO) test -tags kafka -count 1 -timeout 60m ./properties/kafka -v -run 'Findings|Rediscovers' -releases
 
-gate: build ## The long checks: both profiles, and every mutant on 20 seeds
+gate: build ## The long checks: both profiles, every mutant on 20 seeds, every state of 3 brokers
 	$(BIN) test --seed 1 --runs 100000 --profile basic
 	$(BIN) test --seed 1 --runs 100000 --profile full
 	$(GO) test ./properties/mutants -seeds 20
+	$(BIN) explore --brokers 3
+
+shortest: ## Find each mutant's shortest scenario, and set the reducer beside it
+	$(GO) test ./properties/explore -run ReducerAgainstShortest -mutants -v -timeout 30m
 
 # With MUTANT the corpus starts empty, and finding the fault fails the run, as any fuzz failure does.
 fuzz: ## Fuzz the model for FUZZTIME, or hunt a fault with MUTANT=NAME

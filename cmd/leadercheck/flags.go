@@ -129,20 +129,7 @@ func (f *judgeFlags) options(cmd *cobra.Command, t *target) (properties.Options,
 
 // replayCommand returns the command line that reproduces a saved trace.
 func (f *judgeFlags) replayCommand(t *properties.Trace) string {
-	program := os.Args[0]
-	if strings.Contains(program, "go-build") {
-		program = "" // go run deletes its binary
-	}
-	words := []string{"go", "run", "./cmd/leadercheck"}
-	if program != "" {
-		words = []string{program}
-	}
-	path := t.Scenario.Name
-	if strings.HasPrefix(path, "-") {
-		path = "./" + path
-	}
-	words = append(append(words, "replay", path), f.words()...)
-
+	words := f.words()
 	only := f.only
 	if failure := t.Failure; failure != nil {
 		// A replay has the rules of profile full.
@@ -159,6 +146,19 @@ func (f *judgeFlags) replayCommand(t *properties.Trace) string {
 	for _, name := range f.skip {
 		words = append(words, "--skip-rule", name)
 	}
+	return commandLine("replay", t.Scenario.Name, words...)
+}
+
+// commandLine returns a command of this program, ready to paste into a shell.
+func commandLine(name, path string, flags ...string) string {
+	words := []string{os.Args[0]}
+	if strings.Contains(os.Args[0], "go-build") {
+		words = []string{"go", "run", "./cmd/leadercheck"} // go run deletes its binary
+	}
+	if strings.HasPrefix(path, "-") {
+		path = "./" + path
+	}
+	words = append(append(words, name, path), flags...)
 	for i := range words {
 		words[i] = properties.Quote(words[i])
 	}

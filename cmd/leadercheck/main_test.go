@@ -191,3 +191,30 @@ func TestKafkaWithoutJavaIsInconclusive(t *testing.T) {
 	assert.Contains(t, s.expect(exitUsage, "leadercheck replay given.scenario --target kafka").stderr, "given.scenario:2")
 	s.expect(exitUsage, "leadercheck test --target kafka:latest")
 }
+
+func TestExplore(t *testing.T) {
+	s := newShell(t)
+	s.write("row.scenario", "cluster elr=off\njoin 1 2 3\ncreate t assignment=1:2:3,2:3:1,3:1:2\n")
+	row := "leadercheck explore row.scenario --verbs kill,restart,sync,lag,elect"
+	assert.Subset(t, s.json(exitPass, row+" --no-reduction"), map[string]any{"states": 2211.0, "method": "cached"})
+	assert.Contains(t, s.expect(exitInconclusive, row+" --no-reduction --max-states 500").stdout, "after 501 states")
+	s.expect(exitInconclusive, "leadercheck explore --max-memory 100kB")
+	s.expect(exitUsage, "leadercheck explore --max-memory lots")
+	s.expect(exitUsage, "leadercheck explore --brokers 500")
+
+	for _, flags := range []string{"--target mutant:elects-least-loaded", "--rule outage-ends", "--target mutant:idle-cancel-accepted"} {
+		found := s.json(exitFail, "leadercheck explore "+flags)
+		assert.Equal(t, found["rule"], s.json(exitFail, found["replay"].(string))["rule"], flags)
+	}
+}
+
+func TestLinearize(t *testing.T) {
+	s := newShell(t)
+	found := s.json(exitFail, "leadercheck linearize --target racy:lost-update --runs 2000")
+	assert.FileExists(t, filepath.Join(s.dir, found["timeline"].(string)))
+	assert.Equal(t, "linearizable", s.json(exitFail, found["replay"].(string))["rule"])
+	assert.Subset(t, s.json(exitPass, "leadercheck linearize --target model --runs 10"), map[string]any{"histories": 10.0})
+	for _, args := range []string{"", "missing.json", "docs/scenarios/refusals.scenario", "--target model --clients 99", "--target kafka-cluster"} {
+		s.expect(exitUsage, "leadercheck linearize "+args)
+	}
+}

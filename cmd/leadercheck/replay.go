@@ -91,7 +91,10 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
 		}
 		fmt.Fprintf(a.stderr, "Recorded %s from %s.\n", paths[i], t.name)
 	}
+	var done func()
+	o.Progress, done = a.progress("%d files, %d steps")
 	r := properties.Replay(cmd.Context(), factory, o, scenarios...)
+	done()
 
 	type file struct {
 		File    string             `json:"file"`

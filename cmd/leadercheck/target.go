@@ -16,11 +16,12 @@ import (
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties"
 	"github.com/leadercheck/leadercheck/properties/kafka"
+	"github.com/leadercheck/leadercheck/properties/linear"
 	"github.com/leadercheck/leadercheck/properties/mutants"
 	"github.com/leadercheck/leadercheck/properties/pipe"
 )
 
-const targetForms = "model, mutant:NAME, exec:COMMAND, kafka[:RELEASE] or kafka-cluster[:RELEASE]"
+const targetForms = "model, mutant:NAME, racy:NAME, exec:COMMAND, kafka[:RELEASE] or kafka-cluster[:RELEASE]"
 
 type targetFlags struct {
 	spec, kafkaHome string
@@ -34,6 +35,9 @@ func (f *targetFlags) register(cmd *cobra.Command) {
 	names := []string{"model", "kafka", "kafka-cluster", "exec:"}
 	for _, m := range mutants.All() {
 		names = append(names, "mutant:"+m.Name)
+	}
+	for _, name := range linear.RacyNames() {
+		names = append(names, "racy:"+name)
 	}
 	complete(cmd, "target", names)
 }
@@ -62,6 +66,7 @@ type target struct {
 
 	pure    model.Func // if it is the model or a mutant
 	mutant  *mutants.Mutant
+	racy    linear.Factory
 	command string
 	kafka   kafka.Config
 }
@@ -78,6 +83,10 @@ func (f *targetFlags) parse(cmd *cobra.Command) (*target, error) {
 			return nil, fmt.Errorf("there is no mutant %q; `leadercheck mutants` lists them", detail)
 		}
 		t.pure, t.mutant = m.Apply, &m
+	case kind == "racy":
+		if t.racy, t.runs = linear.Racy(detail), 200; t.racy == nil {
+			return nil, fmt.Errorf("--target racy: %w", among(linear.RacyNames(), detail))
+		}
 	case kind == "exec" && strings.TrimSpace(detail) != "":
 		t.command, t.runs, t.parallel = detail, 2000, 1
 	case kind == "kafka", kind == "kafka-cluster":
@@ -98,6 +107,8 @@ func (t *target) start(ctx context.Context, log io.Writer) (properties.Factory, 
 	switch {
 	case t.pure != nil:
 		return properties.Pure(t.pure), func() {}
+	case t.racy != nil:
+		return linear.Sequential(t.racy), func() {}
 	case t.kind == "exec":
 		program := &pipe.Program{Command: t.command}
 		return program.Cluster, program.Close

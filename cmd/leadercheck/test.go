@@ -108,7 +108,10 @@ func (a *app) test(cmd *cobra.Command, f *testFlags) error {
 	}
 	factory, stop := t.start(cmd.Context(), a.stderr)
 	defer stop()
+	var done func()
+	o.Progress, done = a.progress("%d runs, %d steps")
 	r := properties.Check(cmd.Context(), factory, o)
+	done()
 
 	a.save(r.Culprit(), f.out, &f.judge)
 	return a.print(cmd, &f.output, result{

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/explore"
+	"github.com/leadercheck/leadercheck/properties/report"
+)
+
+type exploreFlags struct {
+	judge                          judgeFlags
+	output                         outputFlags
+	verbs                          []string
+	elr, maxMemory, out            string
+	brokers, partitions, maxStates int
+	noReduction                    bool
+	time                           time.Duration
+}
+
+func (a *app) exploreCommand() *cobra.Command {
+	var f exploreFlags
+	cmd := &cobra.Command{
+		Use:   "explore [FILE]",
+		Short: "Visit every reachable state of a small cluster, and find a shortest failure",
+		Long: `Visit every state that can be reached from the end of FILE or, with no file, from
+every placement of one partition on three brokers. A target that is not the model
+or a mutant is driven over every transition of the model instead.`,
+		Example: `  leadercheck explore --brokers 2
+  leadercheck explore docs/scenarios/leader-failover.scenario --verbs kill,restart,sync,lag,elect
+  leadercheck explore --target mutant:fails-back-by-itself`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.explore(cmd, &f, args) },
+	}
+	f.judge.register(cmd)
+	f.output.register(cmd)
+	verbsFlag(cmd, &f.verbs)
+	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default as in FILE, or both)", "on", "off")
+	cmd.Flags().IntVar(&f.brokers, "brokers", 0, "how many brokers (default as in FILE, or 3)")
+	cmd.Flags().IntVar(&f.partitions, "partitions", 0, "how many partitions, with no FILE (default 1, or what a mutant needs)")
+	cmd.Flags().BoolVar(&f.noReduction, "no-reduction", false, "visit states that differ only in names, too")
+	cmd.Flags().IntVar(&f.maxStates, "max-states", 0, "stop as inconclusive past this many states")
+	cmd.Flags().StringVar(&f.maxMemory, "max-memory", "4GiB", "stop as inconclusive when the states take this `size`")
+	timeFlag(cmd, &f.time, "stop as inconclusive after this long")
+	outFlag(cmd, &f.out)
+	return cmd
+}
+
+func (a *app) exploreOptions(cmd *cobra.Command, f *exploreFlags, t *target, args []string) (o explore.Options, err error) {
+	o = explore.Options{
+		Brokers: f.brokers, Partitions: f.partitions, ELR: model.Switch(f.elr),
+		NoReduction: f.noReduction, MaxStates: f.maxStates, Time: f.time,
+	}
+	if o.MaxMemory, err = humanize.ParseBytes(f.maxMemory); err != nil || o.MaxMemory == 0 {
+		return o, fmt.Errorf("--max-memory must be a size such as 500MB or 2GiB, not %q", f.maxMemory)
+	}
+	if o.Judge, err = f.judge.options(cmd, t); err != nil {
+		return o, err
+	}
+	if len(args) > 0 {
+		if o.Start, err = a.readScenario(args[0], t); err != nil {
+			return o, err
+		}
+	}
+	if t.mutant != nil {
+		if o.Step = t.mutant.Apply; o.Start == nil {
+			o.Partitions = cmp.Or(o.Partitions, t.mutant.Partitions)
+		}
+	}
+	o.Verbs, err = parseVerbs(cmd, f.verbs)
+	return o, errors.Join(err, positive(cmd, "brokers", "partitions", "max-states", "time"))
+}
+
+func (a *app) explore(cmd *cobra.Command, f *exploreFlags, args []string) error {
+	t, err := f.judge.parse(cmd)
+	if err != nil {
+		return err
+	}
+	o, err := a.exploreOptions(cmd, f, t, args)
+	if err != nil {
+		return err
+	}
+	debug.SetMemoryLimit(int64(min(o.MaxMemory, math.MaxInt64/2)) + 32<<20)
+
+	var r *explore.Result
+	var done func()
+	if o.Progress, done = a.progress("%d states, %d transitions"); t.pure != nil {
+		r, err = explore.Search(cmd.Context(), o)
+	} else {
+		factory, stop := t.start(cmd.Context(), a.stderr)
+		defer stop()
+		r, err = explore.Walk(cmd.Context(), factory, o)
+	}
+	if done(); err != nil {
+		return err
+	}
+
+	a.save(r.Trace, f.out, &f.judge)
+	asReport := &properties.Report{Verdict: r.Verdict, Reason: r.Reason, Coverage: r.Coverage}
+	if r.Trace != nil {
+		asReport.Traces = []*properties.Trace{r.Trace}
+	}
+	return a.print(cmd, &f.output, result{
+		verdict: r.Verdict,
+		text:    exploreText(t, r),
+		cases:   report.RuleCases(asReport),
+		json: struct {
+			report.Verdict
+			States      int                    `json:"states"`
+			Transitions int                    `json:"transitions"`
+			Method      string                 `json:"method"`
+			Rules       []properties.RuleCount `json:"rules"`
+		}{report.NewVerdict(r.Verdict, r.Reason, r.Trace), r.States, r.Transitions, r.Method, r.Coverage.Rules},
+	})
+}
+
+func exploreText(t *target, r *explore.Result) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Explored %s: %d states, %d transitions (%s)\n", t.name, r.States, r.Transitions, cmp.Or(r.Method, "not begun"))
+	switch r.Verdict {
+	case properties.Pass:
+		b.WriteString("PASS: no state or transition breaks a rule\n\n" + r.Coverage.String() + r.Coverage.Gaps())
+	case properties.Inconclusive:
+		fmt.Fprintf(&b, "INCONCLUSIVE: %s\n", r.Reason)
+	}
+	if r.Trace != nil {
+		b.WriteString(r.Trace.String())
+	}
+	if r.Verdict == properties.Fail && r.Shortest {
+		b.WriteString("\nWithin these bounds, no shorter scenario fails.\n")
+	}
+	return b.String()
+}
