@@ -110,7 +110,8 @@ func (c *call) interpret() (err error) {
 	if c.Start < 0 || c.End != nil && *c.End < c.Start || c.Client < 0 || c.Client > maxCalls {
 		return errors.New("the call ends before it starts, or its client or time is out of range")
 	}
-	if c.Command == read {
+	if strings.EqualFold(strings.TrimSpace(c.Command), read) {
+		c.Command = read
 		sc, err := scenario.Parse("saw", strings.Join(append([]string{"elect preferred"}, c.Saw...), "\nexpect "))
 		if err != nil {
 			return fmt.Errorf("a partition that the read saw: %s", err.(*scenario.Error).Cause) //nolint:errorlint // Parse returns no other

@@ -21,7 +21,7 @@ type Mutant struct {
 	Source string     `json:"source,omitempty"` // where the fault really occurred
 	Apply  model.Func `json:"-"`
 
-	Partitions int `json:"partitions,omitempty"` // the fewest on which it shows, if more than one
+	Partitions int `json:"-"` // the fewest on which it shows, if more than one
 }
 
 // All returns every mutant.
