@@ -1,8 +1,6 @@
 package properties
 
 import (
-	"slices"
-
 	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
@@ -20,10 +18,6 @@ func catchUp(s *invariants.Step, want *model.Cluster) (changed bool) {
 			continue
 		}
 		start := *want
-		if p.Moving() && mustRecover(s, &p) {
-			// The leader's word that it has recovered is a change that proposes nothing, as is this one.
-			start, _ = model.Apply(start, model.Command{Verb: model.Reassign, Topic: p.Topic, Partition: p.Index, Brokers: p.Replicas})
-		}
 		behind := p.Replicas.Without(p.ISR...).Filter(want.Live)
 		orders := []model.IDs{behind}
 		if p.Moving() && len(behind) <= maxRacingFollowers {
@@ -41,11 +35,4 @@ func catchUp(s *invariants.Step, want *model.Cluster) (changed bool) {
 		changed = changed || p.Diff(want.Partition(p.Topic, p.Index)) != 0
 	}
 	return changed
-}
-
-// mustRecover reports whether p's leader was elected in this step without a complete log.
-func mustRecover(s *invariants.Step, p *model.Partition) bool {
-	was := s.Before.Partition(p.Topic, p.Index)
-	crashed := s.Before.ELR && slices.Contains([]model.Status{model.Killed, model.Unregistered}, s.Before.Status(p.Leader))
-	return was != nil && (crashed || !was.ISR.With(was.ELR...).Has(p.Leader))
 }

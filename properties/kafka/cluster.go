@@ -151,7 +151,7 @@ func (c *cluster) catchingUp() bool {
 	for _, t := range c.log.topics {
 		for _, p := range t.partitions {
 			behind := func(b *realBroker) bool { return p.Replicas.Has(b.id) && !p.ISR.Has(b.id) }
-			if p.Leader != model.NoLeader && (p.recovering || slices.ContainsFunc(c.live(), behind)) {
+			if p.Leader != model.NoLeader && slices.ContainsFunc(c.live(), behind) {
 				return true
 			}
 		}

@@ -48,8 +48,7 @@ type loggedTopic struct {
 
 type loggedPartition struct {
 	model.Partition
-	version    int32 // Kafka's partition epoch
-	recovering bool  // the leader has yet to acknowledge an unclean election
+	version int32 // Kafka's partition epoch
 }
 
 func newMetadataLog(w *wire) *metadataLog {
@@ -201,8 +200,6 @@ func (p *loggedPartition) change(r *kbin.Reader) {
 		case tag == 1:
 			p.Leader = model.BrokerID(r.Int32())
 			p.Epoch++
-		case tag == 5:
-			p.recovering = r.Int8() == 1
 		case int(tag) < len(lists) && lists[tag] != nil:
 			*lists[tag] = readIDs(r)
 		}
