@@ -11,6 +11,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"time"
@@ -78,9 +79,18 @@ func Search(ctx context.Context, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, sp := range spaces {
-		if s.stopped == "" {
-			s.explore(sp)
+	// A fault of one ELR mode alone should not wait for the other to be exhausted, so look shallowly at each first.
+	lengths := []int{math.MaxInt}
+	if len(spaces) > 1 && !s.known {
+		lengths = []int{4, 6, math.MaxInt}
+	}
+	for i := 0; i < len(lengths) && s.found == nil && s.stopped == ""; i++ {
+		s.states, s.transitions, s.maxLength = 0, 0, lengths[i]
+		clear(s.judged)
+		for _, sp := range spaces {
+			if s.stopped == "" {
+				s.explore(sp)
+			}
 		}
 	}
 	return s.result(), nil
@@ -97,6 +107,7 @@ type search struct {
 	states, transitions int
 	judged              []int
 	method              string
+	maxLength           int                // of a scenario worth finding
 	stopped             string             // the limit that was reached
 	found               *scenario.Scenario // the shortest failure so far
 }
@@ -106,7 +117,7 @@ func newSearch(ctx context.Context, o Options) (*search, context.CancelFunc, err
 		return nil, nil, errors.New("a bound is negative")
 	}
 	o.Workers, o.MaxMemory = cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), cmp.Or(o.MaxMemory, 4<<30)
-	s := &search{Options: o, profile: gen.Profile{Verbs: o.Verbs}, known: o.Step == nil && len(o.Judge.Extra) == 0}
+	s := &search{Options: o, maxLength: math.MaxInt, profile: gen.Profile{Verbs: o.Verbs}, known: o.Step == nil && len(o.Judge.Extra) == 0}
 	rules, err := o.Judge.Rules()
 	if err != nil {
 		return nil, nil, err
@@ -161,8 +172,8 @@ func (s *search) keep(sp *space, path []model.Command) {
 		return
 	}
 	sc := sp.scenario(path)
-	if s.found == nil || len(sc.Steps) < len(s.found.Steps) {
-		s.found = sc
+	if len(sc.Steps) <= s.maxLength {
+		s.found, s.maxLength = sc, len(sc.Steps)-1
 	}
 }
 

@@ -83,8 +83,7 @@ func (s *search) run(g *graph) (shortest []model.Command) {
 	blocks := make([]block, roundSize/blockSize)
 	for next := 0; next < g.len(); {
 		// A failed calm phase is long. Go on while an edge could still give a shorter scenario.
-		if beaten := len(g.path(next)) + 1; shortest != nil && beaten >= len(shortest) ||
-			s.found != nil && len(g.space.prefix.Steps)+beaten >= len(s.found.Steps) {
+		if beaten := len(g.path(next)) + 1; shortest != nil && beaten >= len(shortest) || len(g.space.prefix.Steps)+beaten > s.maxLength {
 			return shortest
 		}
 		end := min(g.len(), next+max(1, min(roundSize, 1<<18/len(g.alphabet))))

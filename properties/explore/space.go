@@ -28,7 +28,7 @@ type space struct {
 	start   model.Cluster
 	ids     model.IDs // every broker that may appear, in order
 	profile gen.Profile
-	creates []model.Command // in the default space, with its grows
+	creates []model.Command // in the default space, with its grows and first joins
 	size    int             // the partitions that creates can make
 }
 
@@ -145,6 +145,13 @@ func (sp *space) addCreates(size int) error {
 				}
 				sp.creates = append(sp.creates, automatic)
 			}
+		}
+	}
+	if sp.profile.Has(model.Join) {
+		// Start from nothing, so that a broker can be a newcomer in a short scenario.
+		sp.prefix, sp.start = scenario.New(sp.start.ELR), model.Cluster{ELR: sp.start.ELR}
+		for n := 2; n <= len(sp.ids); n++ {
+			sp.creates = append(sp.creates, model.Command{Verb: model.Join, Brokers: sp.ids[:n]})
 		}
 	}
 	for n := 2; n <= size && sp.profile.Has(model.Grow); n++ {

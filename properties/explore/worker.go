@@ -82,8 +82,11 @@ func (w *worker) follow(c *model.Cluster, command int) {
 	if cmd.Verb == model.Create && len(c.Topics) > 0 && cmd.RF != 1 {
 		return // a few are enough to see that a second create is refused
 	}
+	if cmd.Verb == model.Join && len(cmd.Brokers) > 1 && len(c.Brokers)+len(c.Topics) > 0 {
+		return // it only opens a scenario
+	}
 	next, refusal, ok := w.apply(c, cmd)
-	if refusal == model.NotApplicable && (w.Step == nil || w.notApplicable(c, cmd)) {
+	if refusal == model.NotApplicable && (w.Step == nil || notApplicable(c, cmd)) {
 		return
 	}
 	w.b.transitions++
@@ -111,7 +114,7 @@ func (w *worker) follow(c *model.Cluster, command int) {
 	}
 }
 
-func (w *worker) notApplicable(c *model.Cluster, cmd *model.Command) bool {
+func notApplicable(c *model.Cluster, cmd *model.Command) bool {
 	_, refusal := model.Apply(*c, *cmd)
 	return refusal == model.NotApplicable
 }
