@@ -1,5 +1,3 @@
-// Package describe reads and prints listings of a cluster: the output of
-// kafka-topics --describe and of kcat -L.
 package describe
 
 import (

@@ -1,0 +1,200 @@
+// Package describe reads and prints what Kafka's tools say of a cluster: the
+// output of kafka-topics --describe and of kcat -L, and reassignment plans.
+//
+// It reads them as people paste them, among prompts and log lines, wrapped, and
+// more than once. What it cannot read with certainty it refuses, naming the line.
+package describe
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+)
+
+// The limits of a listing.
+const (
+	maxBytes      = 512 << 20
+	maxPartitions = 2_000_000
+	maxReplicas   = 64 // of one partition
+	maxRecord     = 1 << 20
+)
+
+// A Listing is what a tool's output says, and no more: what it leaves out is
+// left at the zero value, for the caller to assume.
+type Listing struct {
+	Topics     []model.Topic     // by name; MinISR is 0 where it is not shown
+	Partitions []model.Partition // in the order of model.Compare, without epochs
+
+	// Brokers has the live brokers, if the source names them; else it is nil.
+	Brokers []model.Broker
+	Offline model.IDs // ids that the source marks as offline
+
+	ELR           model.Switch    // On if it is known to be, Off if it is known not to be
+	ShowsELR      bool            // there is an ELR column, even if it is empty
+	AllConfigs    bool            // settings that are not shown are known to be Kafka's defaults
+	StatesUnclean map[string]bool // the topics whose unclean setting is shown
+	Observers     int             // Confluent's observer replicas, which are left out
+
+	// Partial says why some partitions are known to be missing, or is empty.
+	Partial string
+}
+
+// Read reads a listing. Its errors are of type [*scenario.Error], and carry name.
+func Read(name string, r io.Reader) (*Listing, error) {
+	text, err := scenario.ReadText(name, r, maxBytes)
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{name: name, topics: map[string]*topic{}, hosts: map[string]*kcatHost{}}
+	b.StatesUnclean = map[string]bool{}
+	if err := b.readJSON(text); err != nil {
+		return nil, err
+	}
+	if err := b.readLines(text); err != nil {
+		return nil, err
+	}
+	return b.finish()
+}
+
+// A builder gathers the records of every listing in a paste.
+type builder struct {
+	Listing
+	name   string
+	topics map[string]*topic
+	rows   int
+
+	brokersLine int
+	hosts       map[string]*kcatHost // by the prefix of their lines
+
+	viaZooKeeper, viaBroker, hasJSON bool
+}
+
+type topic struct {
+	model.Topic
+	count      int // from a header
+	headerLine int // or 0
+	configured bool
+	rows       []row
+}
+
+type row struct {
+	model.Partition
+	line  int32
+	shown model.Fields
+}
+
+func (b *builder) fail(line int, format string, args ...any) error {
+	return &scenario.Error{File: b.name, Line: line, Cause: fmt.Sprintf(format, args...)}
+}
+
+func (b *builder) topic(name string) *topic {
+	t := b.topics[name]
+	if t == nil {
+		t = &topic{Topic: model.Topic{Name: name}}
+		b.topics[name] = t
+	}
+	return t
+}
+
+// addHeader notes a topic's size and, if settings is not nil, its settings.
+func (b *builder) addHeader(line int, name string, count int, settings *model.Topic) error {
+	t := b.topic(name)
+	switch {
+	case count > maxPartitions:
+		return b.fail(line, "%d partitions is past the limit of %d", count, maxPartitions)
+	case t.headerLine != 0 && t.count != count:
+		return b.fail(line, "two listings disagree about topic %s: line %d has %d partitions and line %d has %d", name, t.headerLine, t.count, line, count)
+	case settings != nil && t.configured && *settings != t.Topic:
+		return b.fail(line, "two listings disagree about the settings of topic %s, on lines %d and %d", name, t.headerLine, line)
+	case settings != nil && !t.configured:
+		t.Topic, t.configured, t.headerLine = *settings, true, line
+	case t.headerLine == 0:
+		t.headerLine = line
+	}
+	t.count = count
+	return nil
+}
+
+func (b *builder) addRow(line int, p model.Partition, shown model.Fields) error {
+	switch b.rows++; {
+	case b.rows > maxPartitions:
+		return b.fail(line, "there are more rows than the limit of %d", maxPartitions)
+	case len(p.Replicas) == 0:
+		return b.fail(line, "the row of %s is cut: it has no replicas", p.Name())
+	case max(len(p.Replicas), len(p.ISR), len(p.ELR), len(p.Adding), len(p.Removing)) > maxReplicas:
+		return b.fail(line, "%s has more replicas than the limit of %d", p.Name(), maxReplicas)
+	case p.Leader != model.NoLeader && len(p.ISR) == 0:
+		return b.fail(line, "the row of %s is cut: it has a leader and an empty ISR", p.Name())
+	case !p.Replicas.HasAll(p.ISR):
+		return b.fail(line, "the row of %s is cut or garbled: its ISR %s is not among its replicas %s", p.Name(), p.ISR, p.Replicas)
+	}
+	t := b.topic(p.Topic)
+	p.Topic = t.Name // one string for all its rows
+	t.rows = append(t.rows, row{p, int32(line), shown})
+	return nil
+}
+
+func (b *builder) addBrokers(line int, ids model.IDs) error {
+	var brokers []model.Broker
+	for _, id := range slices.Compact(slices.Clone(ids.Sorted())) {
+		brokers = append(brokers, model.Broker{ID: id, Status: model.Live})
+	}
+	if b.brokersLine != 0 && !slices.Equal(b.Brokers, brokers) {
+		return b.fail(line, "two listings disagree about which brokers are live, on lines %d and %d", b.brokersLine, line)
+	}
+	b.Brokers, b.brokersLine = brokers, line
+	return nil
+}
+
+func (b *builder) finish() (*Listing, error) {
+	b.Partitions = make([]model.Partition, 0, b.rows)
+	for _, name := range slices.Sorted(maps.Keys(b.topics)) {
+		if err := b.finishTopic(b.topics[name]); err != nil {
+			return nil, err
+		}
+	}
+	if len(b.Partitions) == 0 {
+		return nil, b.fail(1, "there is no partition in the input; give the output of %s", goodCommands)
+	}
+	b.AllConfigs = !b.viaZooKeeper && b.viaBroker
+	for _, t := range b.topics {
+		b.AllConfigs = b.AllConfigs && (t.configured || len(t.rows) == 0)
+	}
+	listing := b.Listing
+	return &listing, nil
+}
+
+// finishTopic counts repeated rows once, and checks that none is missing.
+func (b *builder) finishTopic(t *topic) error {
+	slices.SortStableFunc(t.rows, func(p, q row) int { return p.Index - q.Index })
+	first := len(b.Partitions)
+	var last row
+	for i, r := range t.rows {
+		if t.headerLine != 0 && r.Index >= t.count {
+			return b.fail(int(r.line), "%s is beyond the %d partitions that line %d gives the topic", r.Name(), t.count, t.headerLine)
+		}
+		if i == 0 || r.Index != last.Index {
+			b.Partitions, last = append(b.Partitions, r.Partition), r
+			continue
+		}
+		kept := &b.Partitions[len(b.Partitions)-1]
+		if diff := kept.Diff(&r.Partition) & last.shown & r.shown; diff != 0 {
+			return b.fail(int(r.line), "two listings disagree about partition %d of %s: line %d has %s, and line %d has %s", r.Index, r.Topic,
+				last.line, scenario.FormatFields(kept, diff), r.line, scenario.FormatFields(&r.Partition, diff))
+		}
+		kept.Take(&r.Partition, r.shown&^last.shown)
+		last.shown |= r.shown
+	}
+	switch have := len(b.Partitions) - first; {
+	case t.headerLine != 0 && have < t.count:
+		return b.fail(t.headerLine, "the listing is cut: topic %s has a PartitionCount of %d, and there are rows for %d", t.Name, t.count, have)
+	case have > 0 && last.Index >= have && b.Partial == "":
+		b.Partial = fmt.Sprintf("line %d has %s, and some of the partitions before it are missing", last.line, last.Name())
+	}
+	b.Topics = append(b.Topics, t.Topic)
+	return nil
+}

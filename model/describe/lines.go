@@ -1,0 +1,174 @@
+package describe
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// This file tells records from noise, and puts wrapped records together again.
+//
+// A wrap can fall anywhere, and may eat the blank that it falls on. But no field
+// of a record needs its blanks, so records are read with all blanks taken out,
+// and a wrapped one is simply its lines end to end.
+
+const goodCommands = "`kafka-topics.sh --bootstrap-server HOST:PORT --describe` or `kcat -L -b HOST:PORT`"
+
+// A record is a line that says something, and the lines that it wrapped onto.
+type record struct {
+	kind   recordKind
+	line   int
+	prefix string // what stands before it, such as "host:"
+	text   string // without blanks
+}
+
+type recordKind int
+
+const (
+	noRecord recordKind = iota
+	topicsRecord
+	kcatRecord
+)
+
+var (
+	// What may stand before every line: quoting marks, a host or pod, a timestamp.
+	linePrefix = regexp.MustCompile(`^(\s*([#>|*+-]+|//|[\w.@/:-]+ ?[:|]|\[[\w.@/:-]+\]|\d{4}-[\dT:.Z+-]+|\d+)){0,3}\s*$`)
+	logLine    = regexp.MustCompile(`^(\[?\d{2,4}[-/:]\d\d[-/:]\d\d|%\d?\|?|SLF4J|log4j|\[?(WARN|INFO|ERROR|DEBUG)|[$%] |` + "```" + `)`)
+	ellipsis   = regexp.MustCompile(`(?i)^[\[(<]?\s*(\.\.\.+|…|(\. ){2,}\.|-*\s*snip\s*-*|truncated)\s*[\])>]?$`)
+	fragment   = regexp.MustCompile(`^,?\d+(,\d+)*,$|^,\d|^\d+(,\d+)+$|(Leader|Replicas|Isr|replicas|isrs):\d|PartitionCount:\d`)
+	filterFlag = regexp.MustCompile(`--(under-replicated|unavailable|under-min-isr|at-min-isr)-partitions`)
+)
+
+// sorters are the tools that print replicas sorted, by the heads of their tables.
+var sorters = []struct {
+	tool string
+	head *regexp.Regexp
+}{
+	{"kafkactl", regexp.MustCompile(`IN_SYNC_REPLICAS|inSyncReplicas:`)},
+	{"kaf", regexp.MustCompile(`(?i)^PartitionHighWatermarkLeaderReplicas`)},
+	{"rpk", regexp.MustCompile(`(?i)PartitionLeader(Epoch)?Replicas`)},
+}
+
+func (b *builder) readLines(text string) error {
+	var open record
+	n := 0
+	for line := range strings.Lines(text) {
+		n++
+		next := startRecord(line, n)
+		if next.kind == noRecord {
+			if err := b.continueRecord(&open, line, n); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := b.addRecord(open); err != nil {
+			return err
+		}
+		open = next
+	}
+	if err := b.addRecord(open); err != nil {
+		return err
+	}
+	return b.closeKcatListings()
+}
+
+func (b *builder) addRecord(r record) error {
+	switch r.kind {
+	case topicsRecord:
+		return b.addTopicsRecord(r)
+	case kcatRecord:
+		return b.addKcatRecord(r)
+	}
+	return nil
+}
+
+// startRecord returns the record that line begins, if it begins one.
+func startRecord(line string, n int) record {
+	kind, at := topicsRecord, strings.Index(line, "Topic:")
+	if at < 0 {
+		if at = strings.Index(line, "topic:"); at >= 0 && !strings.Contains(line[at:], "partition:") {
+			at = -1
+		}
+	}
+	if at < 0 {
+		kind, at = kcatRecord, kcatStart(line)
+	}
+	if at < 0 {
+		return record{}
+	}
+	prefix, text := strings.TrimSpace(line[:at]), squeeze(line[at:])
+	if prefix != "" {
+		// Behind an odd prefix it is a log message about a topic, unless it is plainly a row.
+		glued := !unicode.IsSpace(rune(line[at-1])) && unicode.IsLetter(rune(line[at-1]))
+		if glued || !linePrefix.MatchString(prefix) && !fragment.MatchString(text) {
+			return record{}
+		}
+	}
+	return record{kind, n, prefix, text}
+}
+
+// squeeze takes out the blanks, except one between digits: "1 2" is no id.
+func squeeze(s string) string {
+	out, blank := make([]byte, 0, len(s)), false
+	for _, r := range s {
+		switch {
+		case unicode.IsSpace(r):
+			blank = true
+			continue
+		case blank && len(out) > 0 && isDigit(rune(out[len(out)-1])) && isDigit(r):
+			out = append(out, ' ')
+		}
+		if blank = false; r < unicode.MaxASCII {
+			out = append(out, byte(r))
+		} else {
+			out = append(out, string(r)...)
+		}
+	}
+	return string(out)
+}
+
+func isDigit(r rune) bool { return '0' <= r && r <= '9' }
+
+// continueRecord adds line to the open record if it fits there, and otherwise takes it as noise.
+func (b *builder) continueRecord(open *record, line string, n int) error {
+	line = strings.TrimSpace(line)
+	if rest, ok := strings.CutPrefix(line, open.prefix); ok {
+		line = strings.TrimSpace(rest)
+	}
+	if line == "" {
+		return nil
+	}
+	text := squeeze(line)
+	if ellipsis.MatchString(line) {
+		b.Partial = b.fail(n, "the paste marks a cut").Error()
+		return nil
+	}
+	if !logLine.MatchString(line) && len(open.text) < maxRecord &&
+		(open.kind == topicsRecord && continuesTopicsRecord(open.text, line, text) || open.kind == kcatRecord && continuesKcatRecord(open.text, text)) {
+		open.text += text
+		return nil
+	}
+	return b.noise(line, text, n)
+}
+
+// noise learns what it can from a line that is no record, and refuses one that
+// looks like a piece of one.
+func (b *builder) noise(line, squeezed string, n int) error {
+	if len(line) > 2000 || logLine.MatchString(line) && !strings.Contains(line, "--") {
+		return nil
+	}
+	for _, s := range sorters {
+		if s.head.MatchString(squeezed) {
+			return b.fail(n, "this is the output of %s, which sorts the replicas, so the preferred leader and the order of failover are lost; use %s", s.tool, goodCommands)
+		}
+	}
+	if fragment.MatchString(squeezed) && !strings.Contains(line, `"`) && !b.hasJSON {
+		return b.fail(n, "%.60q looks like part of a wrapped or cut row, but does not fit the row before it", line)
+	}
+	b.viaZooKeeper = b.viaZooKeeper || strings.Contains(line, "--zookeeper")
+	b.viaBroker = b.viaBroker || strings.Contains(line, "--bootstrap-server")
+	if flag := filterFlag.FindString(line); flag != "" {
+		b.Partial = b.fail(n, "the listing was filtered with %s", flag).Error()
+	}
+	return nil
+}

@@ -1,0 +1,230 @@
+package describe
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/leadercheck/leadercheck/model"
+)
+
+// This file reads the records of kafka-topics --describe.
+
+// keys are in lower case and without blanks. One that ends another comes after it.
+var keys = []string{
+	"partition", "leader", "addingreplicas", "removingreplicas", "offlinereplicas", "replicas", "isr", "lastknownelr", "elr",
+	"topic", "topicid", "partitioncount", "replicationfactor", "configs", "offline", "liveobservers", "observers", "markedfordeletion",
+}
+
+type field struct{ key, value string }
+
+// keyBefore splits what stands between two colons into a value and the next key.
+func keyBefore(segment string) (value, key string) {
+	for _, key := range keys {
+		if n := len(segment) - len(key); n >= 0 && segment[n]|0x20 == key[0] && strings.EqualFold(segment[n:], key) {
+			return segment[:n], key
+		}
+	}
+	return segment, ""
+}
+
+var leadingValue = regexp.MustCompile(`^(none|N/A|true|false|[\d,-]*)`)
+
+// splitFields reads a record's KEY:VALUE pairs. It passes over a column that it
+// does not know, and reports whether there was one.
+func splitFields(text string, fields []field) (_ []field, foreign bool) {
+	_, text, _ = strings.Cut(text, ":")
+	for key := "topic"; ; {
+		segment, rest, more := strings.Cut(text, ":")
+		if !more || key == "configs" {
+			return append(fields, field{key, text}), foreign
+		}
+		value, next := keyBefore(segment)
+		if next == "" && key != "topic" {
+			value, foreign = leadingValue.FindString(segment), true
+		}
+		fields, key, text = append(fields, field{key, value}), next, rest
+	}
+}
+
+func valueOf(fields []field, key string) (string, bool) {
+	for _, f := range fields {
+		if f.key == key {
+			return f.value, true
+		}
+	}
+	return "", false
+}
+
+// continuesTopicsRecord reports whether a line can be more of a record.
+func continuesTopicsRecord(open, line, squeezed string) bool {
+	before, wasForeign := splitFields(open, nil)
+	last := before[len(before)-1]
+	if last.key == "configs" {
+		// Any text can be a setting, but a prompt or a message has blanks in it.
+		return !strings.ContainsAny(line, " \t") || strings.Contains(squeezed, "=") && !strings.Contains(line, "--")
+	}
+	fields, foreign := splitFields(open+squeezed, nil)
+	if foreign && !wasForeign {
+		return false
+	}
+	for i, f := range fields[len(before)-1:] {
+		if f.key == "topic" || f.key == "topicid" || f.key == "configs" || f.key == "" {
+			continue
+		}
+		rest := strings.ToLower(f.value[len(leadingValue.FindString(f.value)):])
+		if rest != "" && (len(before)+i < len(fields) || !beginsWord(rest)) {
+			return false
+		}
+	}
+	return true
+}
+
+func beginsWord(start string) bool {
+	for _, word := range append([]string{"none", "n/a", "true", "false"}, keys...) {
+		if strings.HasPrefix(word, start) {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *builder) addTopicsRecord(r record) error {
+	var room [12]field
+	fields, _ := splitFields(r.text, room[:0])
+	name := fields[0].value
+	if !plainName(name) {
+		return b.fail(r.line, "%.60q is no topic name", name)
+	}
+	if _, isHeader := valueOf(fields, "partitioncount"); isHeader {
+		return b.addTopicsHeader(r, fields)
+	}
+	p, shown, err := b.parseRow(fields)
+	if err != nil {
+		return b.fail(r.line, "the row is cut or garbled: %v", err)
+	}
+	// A cut that falls between two columns shows only beside the row before.
+	const columns = model.ELR | model.LastKnownELR
+	if rows := b.topic(name).rows; len(rows) > 0 {
+		if above := &rows[len(rows)-1]; above.Index+1 == p.Index && above.shown&columns&^shown != 0 {
+			return b.fail(r.line, "the row is cut: it lacks a column that line %d has", above.line)
+		}
+	}
+	return b.addRow(r.line, p, shown)
+}
+
+var (
+	minISRSetting  = regexp.MustCompile(`(?:^|,)min\.insync\.replicas=(.*?)(?:,|MarkedForDeletion|$)`)
+	uncleanSetting = regexp.MustCompile(`(?:^|,)unclean\.leader\.election\.enable=(.*?)(?:,|MarkedForDeletion|$)`)
+)
+
+func (b *builder) addTopicsHeader(r record, fields []field) error {
+	settings := model.Topic{Name: fields[0].value}
+	size, _ := valueOf(fields, "partitioncount")
+	count, err := number(size)
+	configs, whole := valueOf(fields, "configs")
+	if err != nil || !whole {
+		return b.fail(r.line, "the header is cut or garbled: it needs a PartitionCount and Configs")
+	}
+	if match := minISRSetting.FindStringSubmatch(configs); match != nil {
+		if settings.MinISR, err = number(match[1]); err != nil || settings.MinISR < 1 {
+			return b.fail(r.line, "min.insync.replicas is %.40q, not a number from 1", match[1])
+		}
+	}
+	if match := uncleanSetting.FindStringSubmatch(configs); match != nil {
+		if settings.Unclean = strings.EqualFold(match[1], "true"); !settings.Unclean && !strings.EqualFold(match[1], "false") {
+			return b.fail(r.line, "unclean.leader.election.enable is %.40q, not true or false", match[1])
+		}
+		b.StatesUnclean[settings.Name] = true
+	}
+	return b.addHeader(r.line, settings.Name, count, &settings)
+}
+
+func (b *builder) parseRow(fields []field) (p model.Partition, shown model.Fields, err error) {
+	p.Topic, p.Index = fields[0].value, -1
+	var observers, offline model.IDs
+	for _, f := range fields[1:] {
+		var list *model.IDs
+		var column model.Fields
+		switch f.key {
+		case "partition":
+			p.Index, err = number(f.value)
+		case "leader":
+			column = model.Leader
+			p.Leader, err = leader(f.value)
+		case "replicas":
+			list, column = &p.Replicas, model.Replicas
+		case "isr":
+			list, column = &p.ISR, model.ISR
+		case "elr":
+			list, column = &p.ELR, model.ELR
+		case "lastknownelr":
+			list, column = &p.LastKnownELR, model.LastKnownELR
+		case "addingreplicas":
+			list, column = &p.Adding, model.Adding
+		case "removingreplicas":
+			list, column = &p.Removing, model.Removing
+		case "observers":
+			list = &observers
+		case "offline", "offlinereplicas":
+			list = &offline
+		case "topic":
+			err = errors.New("two rows run together")
+		}
+		if list != nil && f.value != "N/A" {
+			*list, err = ids(f.value, column == model.LastKnownELR)
+			b.ShowsELR = b.ShowsELR || column == model.ELR
+		}
+		if err != nil {
+			return p, 0, fmt.Errorf("%s: %w", f.key, err)
+		}
+		if shown&column != 0 {
+			return p, 0, fmt.Errorf("it has %s twice", f.key)
+		}
+		shown |= column
+	}
+	if needed := model.Leader | model.Replicas | model.ISR; p.Index < 0 || shown&needed != needed {
+		return p, 0, errors.New("it needs Partition, Leader, Replicas and Isr")
+	}
+
+	b.viaBroker = b.viaBroker || shown&model.ELR != 0 // a tool with that column has no --zookeeper
+	if len(p.ELR)+len(p.LastKnownELR) > 0 {
+		b.ELR = model.On
+	}
+	observers = observers.Without(p.ISR...)
+	p.Replicas, b.Observers, b.Offline = p.Replicas.Without(observers...), b.Observers+len(observers), b.Offline.With(offline...)
+	return p, shown, nil
+}
+
+func number(text string) (int, error) {
+	n, err := strconv.ParseUint(text, 10, 31)
+	if err != nil {
+		return 0, fmt.Errorf("%.40q is not a number from 0 to 2147483647", text)
+	}
+	return int(n), nil
+}
+
+func leader(text string) (model.BrokerID, error) {
+	if text == "-1" || strings.EqualFold(text, "none") {
+		return model.NoLeader, nil
+	}
+	n, err := number(text)
+	return model.BrokerID(n), err
+}
+
+func ids(text string, mayHoldNone bool) (model.IDs, error) {
+	if text == "" {
+		return nil, nil
+	}
+	list := make(model.IDs, 0, strings.Count(text, ",")+1)
+	for word := range strings.SplitSeq(text, ",") {
+		id, err := leader(word)
+		if err != nil || id == model.NoLeader && !mayHoldNone {
+			return nil, fmt.Errorf("%.40q is not a list of broker ids", text)
+		}
+		list = append(list, id)
+	}
+	return list, nil
+}
