@@ -1,0 +1,71 @@
+package gate
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+)
+
+// scenario writes a story down: given lines set the scene, and an expect line
+// shows the harm. Unless it is to show a broken rule, it passes a replay.
+func (s *story) scenario(title string, showsBrokenRule bool) *scenario.Scenario {
+	scene := s.scene
+	scene.Brokers = slices.Clone(scene.Brokers)
+	for _, p := range scene.Partitions {
+		if p.Leader != model.NoLeader || showsBrokenRule {
+			continue
+		}
+		// To an offline partition its ISR is down, even if only a disk is; and an empty ISR is written as with ELR on.
+		scene.ELR = scene.ELR || len(p.ISR) == 0
+		for i, b := range scene.Brokers {
+			if p.ISR.Has(b.ID) && b.Status == model.Live {
+				scene.Brokers[i].Status = model.Killed
+			}
+		}
+	}
+	sc := scenario.New(scene.ELR, slices.Concat(setUp(&scene), s.commands)...)
+	sc.Header = []string{"# " + strings.Join(strings.Fields(title), " ") + "."}
+
+	c := model.Cluster{ELR: scene.ELR}
+	for i := range sc.Steps {
+		c, sc.Steps[i].Refusal = model.Apply(c, sc.Steps[i].Command)
+	}
+	if p := c.Partition(s.partition.topic, s.partition.index); p != nil {
+		sc.Steps[len(sc.Steps)-1].Expects = []scenario.Expect{{Want: *p, Fields: model.Leader | model.ISR}}
+	}
+	return sc
+}
+
+// setUp returns the commands that make a scene.
+func setUp(scene *model.Cluster) (commands []model.Command) {
+	var fencings []model.Command
+	for _, b := range scene.Brokers {
+		rack := strings.Map(func(r rune) rune {
+			if strings.ContainsRune("#=,: \t\r\n", r) {
+				return '_' // a scenario cannot hold these in a name
+			}
+			return r
+		}, b.Rack)
+		if i := slices.IndexFunc(commands, func(cmd model.Command) bool { return cmd.Rack == rack }); i >= 0 {
+			commands[i].Brokers = commands[i].Brokers.With(b.ID)
+		} else {
+			commands = append(commands, model.Command{Verb: model.Join, Brokers: model.IDs{b.ID}, Rack: rack})
+		}
+		if verb, down := map[model.Status]model.Verb{model.Killed: model.Kill, model.Stopped: model.Stop, model.Isolated: model.Isolate}[b.Status]; down {
+			fencings = append(fencings, model.Command{Verb: verb, Broker: b.ID})
+		}
+	}
+	commands = append(commands, fencings...)
+	for _, p := range scene.Partitions {
+		given := model.Command{Verb: model.Given, Topic: p.Topic, Partition: p.Index, State: &p}
+		given.Fields = p.Diff(&model.Partition{})&^model.Epoch | model.Leader | model.Replicas | model.ISR
+		if topic := scene.Topics[0]; topic.Unclean {
+			given.Unclean = model.On
+		}
+		given.MinISR = scene.Topics[0].MinISR
+		commands = append(commands, given)
+	}
+	return commands
+}
