@@ -44,12 +44,7 @@ func (a *app) replayCommand() *cobra.Command {
 }
 
 func (a *app) readScenario(path string, t *target) (sc *scenario.Scenario, err error) {
-	if path == "-" {
-		sc, err = scenario.Read("stdin", a.stdin)
-	} else {
-		sc, err = scenario.ReadFile(path)
-	}
-	if err != nil {
+	if sc, err = readInput(a, path, scenario.Read); err != nil {
 		return nil, err
 	}
 	if i := slices.IndexFunc(sc.Steps, func(s scenario.Step) bool { return s.Command.Verb == model.Given }); i >= 0 && t.pure == nil {

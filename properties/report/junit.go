@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/gate"
 )
 
 // A Case is one JUnit test case. An inconclusive one is written as an error, so
@@ -54,6 +55,25 @@ func FileCases(r *properties.Report) (cases []Case) {
 	}
 	if r.Verdict == properties.Inconclusive && r.Culprit() == nil {
 		cases = append(cases, Case{Name: "verdict", Verdict: r.Verdict, Message: r.Reason})
+	}
+	return cases
+}
+
+// FindingCases returns a case for each finding of the gate, skipped if it is not
+// counted, and one for the verdict unless a finding fails.
+func FindingCases(r *gate.Result) (cases []Case) {
+	for _, f := range r.Findings {
+		c := Case{Name: f.Summary, Message: "not counted: " + f.Waiver}
+		if f.Fails {
+			c.Verdict, c.Message, c.Detail = properties.Fail, f.Summary, "Fix: "+f.Fix+"\n\n"+f.Scenario
+		}
+		cases = append(cases, c)
+	}
+	for _, gap := range r.NotJudged {
+		cases = append(cases, Case{Name: gap, Message: "not judged"})
+	}
+	if r.Verdict != properties.Fail {
+		cases = append(cases, Case{Name: r.Checked, Verdict: r.Verdict, Message: r.Reason})
 	}
 	return cases
 }

@@ -1,0 +1,196 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/describe"
+	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/gate"
+	"github.com/leadercheck/leadercheck/properties/kafka"
+	"github.com/leadercheck/leadercheck/properties/report"
+)
+
+// verdictKeys is embedded under another name, as a gate.Result has a Verdict too.
+type verdictKeys = report.Verdict
+
+const liveTimeout = 2 * time.Minute
+
+type checkFlags struct {
+	output                                   outputFlags
+	options                                  gate.Options
+	bootstrap, failOn                        []string
+	dead, live                               []int32
+	commandConfig, plan, racks, elr, unclean string
+	out                                      string
+}
+
+var harmNames = []string{string(gate.Offline), string(gate.Writes), string(gate.Data)}
+
+func (a *app) checkCommand() *cobra.Command {
+	var f checkFlags
+	cmd := &cobra.Command{
+		Use:   "check LISTING | - | --bootstrap-server HOST:PORT",
+		Short: "Tell what failures, or a plan, would do to a real cluster",
+		Long: `Load the output of kafka-topics --describe or kcat -L into the model, and tell what
+is wrong now and what the loss of each broker or rack would do. It works offline,
+unless --bootstrap-server asks it to read a live cluster, which it never changes.`,
+		Example: `  leadercheck check docs/examples/cluster.txt
+  leadercheck check docs/examples/cluster.txt --ignore scratch --fail-on offline,data
+  leadercheck check docs/examples/cluster.txt --plan docs/examples/rolling-restart.scenario`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.check(cmd, &f, args) },
+	}
+	f.output.register(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.bootstrap, "bootstrap-server", nil, "read a live cluster at `HOST:PORT`")
+	flags.StringVar(&f.commandConfig, "command-config", "", "a Kafka client `file` with TLS and SASL settings")
+	flags.IntVar(&f.options.Failures, "failures", 0, "cover every sequence of up to `K` lost brokers or racks (default 1, or 0 with --plan)")
+	flags.StringVar(&f.plan, "plan", "", "check a scenario or reassignment `file`; only new harms count")
+	flags.StringSliceVar(&f.failOn, "fail-on", harmNames, "the harms that fail the gate, or none")
+	flags.StringSliceVar(&f.options.Ignore, "ignore", nil, "waive the topics that match a `pattern`, such as 'tmp-*' (repeatable)")
+	flags.StringVar(&f.racks, "racks", "", "a `file` with an ID and a RACK on each line")
+	flags.Int32SliceVar(&f.dead, "dead", nil, "brokers that are dead, whatever the listing suggests")
+	flags.Int32SliceVar(&f.live, "live", nil, "brokers that are live, though the listing does not show it")
+	flags.IntVar(&f.options.MinISR, "min-isr", 0, "min.insync.replicas of topics that do not show it")
+	choiceFlag(cmd, &f.unclean, "unclean", "", "unclean.leader.election.enable of topics that do not show it (default off)", "on", "off")
+	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default as the listing suggests)", "on", "off")
+	flags.BoolVar(&f.options.UncappedMinISR, "uncapped-min-isr", false, "the brokers are 3.6 or older, and do not cap min ISR at the replica count")
+	flags.BoolVar(&f.options.Partial, "partial", false, "let a filtered or cut listing pass")
+	complete(cmd, "fail-on", append(slices.Clone(harmNames), "none"))
+	outFlag(cmd, &f.out)
+	return cmd
+}
+
+// readInput reads a file, or stdin for "-".
+func readInput[T any](a *app, path string, read func(string, io.Reader) (T, error)) (value T, err error) {
+	if path == "-" {
+		return read("stdin", a.stdin)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return value, err
+	}
+	defer f.Close()
+	return read(path, f)
+}
+
+func (a *app) gateOptions(cmd *cobra.Command, f *checkFlags) (o gate.Options, err error) {
+	o = f.options
+	o.ELR, o.Unclean = model.Switch(f.elr), model.Switch(f.unclean)
+	if !cmd.Flags().Changed("failures") && f.plan == "" {
+		o.Failures = 1
+	}
+	if !slices.Equal(f.failOn, []string{"none"}) {
+		if err := among(harmNames, f.failOn...); err != nil || len(f.failOn) == 0 {
+			return o, errors.New("--fail-on takes some of offline, writes and data, or none alone")
+		}
+	}
+	for _, harm := range harmNames {
+		if !slices.Contains(f.failOn, harm) {
+			o.Tolerate = append(o.Tolerate, gate.Harm(harm))
+		}
+	}
+	for to, ids := range map[*model.IDs][]int32{&o.Dead: f.dead, &o.Live: f.live} {
+		for _, id := range ids {
+			if *to = to.With(model.BrokerID(id)); id < 0 {
+				return o, fmt.Errorf("%d is no broker id", id)
+			}
+		}
+	}
+	// A flag that is given and empty, as from an unset variable, must not drop the check.
+	if cmd.Flags().Changed("racks") {
+		o.Racks, err = readInput(a, f.racks, gate.ReadRacks)
+	}
+	if cmd.Flags().Changed("plan") && err == nil {
+		o.Plan, err = readInput(a, f.plan, gate.ReadPlan)
+	}
+	return o, cmp.Or(err, positive(cmd, "min-isr"))
+}
+
+func (a *app) check(cmd *cobra.Command, f *checkFlags, args []string) error {
+	debug.SetGCPercent(100) // here the heap is large, and long-lived
+	if (len(args) == 1) == (len(f.bootstrap) > 0) || f.commandConfig != "" && len(args) == 1 {
+		return errors.New("give a listing, or - for stdin, or else --bootstrap-server with any --command-config")
+	}
+	o, err := a.gateOptions(cmd, f)
+	if err != nil {
+		return err
+	}
+	var listing *describe.Listing
+	var access *kafka.Access
+	if len(args) == 1 {
+		listing, err = readInput(a, args[0], describe.Read)
+	} else if f.commandConfig != "" {
+		access, err = kafka.ReadAccess(f.commandConfig)
+	}
+	if err != nil {
+		return err
+	}
+	if listing == nil {
+		ctx, cancel := context.WithTimeout(cmd.Context(), liveTimeout)
+		defer cancel()
+		if listing, err = kafka.Describe(ctx, f.bootstrap, access); err != nil {
+			return a.print(cmd, &f.output, inconclusive(fmt.Sprintf("reading %s: %v", strings.Join(f.bootstrap, ","), err)))
+		}
+	}
+	r, err := gate.Check(cmd.Context(), listing, o)
+	if err != nil {
+		return err
+	}
+	a.saveFixes(r, f.out)
+
+	v := report.Verdict{Verdict: r.Verdict, Reason: r.Reason}
+	if worst := r.Culprit(); worst != nil {
+		v.Rule, v.Scenario, v.Replay = worst.Rule(), worst.Scenario, worst.Replay
+	}
+	return a.print(cmd, &f.output, result{
+		verdict: r.Verdict, text: r.String(), cases: report.FindingCases(r),
+		json: struct {
+			verdictKeys
+			*gate.Result
+		}{v, r},
+	})
+}
+
+// saveFixes writes the scenario of each finding that fails the gate, and the preferred election.
+func (a *app) saveFixes(r *gate.Result, dir string) {
+	write := func(name, text string) (path string) {
+		path = filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(cmp.Or(dir, "."), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
+			fmt.Fprintln(a.stderr, "leadercheck: a file could not be saved:", err)
+			return ""
+		}
+		return path
+	}
+	for _, f := range r.Findings {
+		if !f.Fails {
+			break
+		}
+		if path := write(fmt.Sprintf("%s-%.4x.scenario", f.Cause, sha256.Sum256([]byte(f.Scenario))), f.Scenario); path != "" {
+			f.Replay = commandLine("replay", path)
+		}
+	}
+	for i, note := range r.Notes {
+		if note.Name == "leader-skew" && r.PreferredElection != nil {
+			text, _ := json.Marshal(r.PreferredElection) // names and numbers cannot fail
+			if path := write("preferred-election.json", string(text)+"\n"); path != "" {
+				r.Notes[i].Fix = strings.TrimSuffix(note.Fix, "FILE") + properties.Quote(path)
+			}
+		}
+	}
+}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"net"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestCheck(t *testing.T) {
+	s := newShell(t)
+	const check = "leadercheck check docs/examples/cluster.txt "
+	found := s.json(exitFail, "leadercheck check - <docs/examples/cluster.txt")
+	assert.Subset(t, found, map[string]any{"verdict": "fail", "rule": "offline", "topics": 3.0, "partitions": 11.0, "fatal_brokers": []any{1.0, 3.0}})
+	assert.NotEmpty(t, found["assumptions"])
+	s.expect(exitPass, found["replay"].(string))
+
+	assert.Contains(t, s.expect(exitPass, check+"--ignore scratch --ignore 'pay*'").stdout, "pay* waives payments")
+	s.expect(exitPass, check+"--fail-on data")
+	s.expect(exitPass, check+"--failures 0")
+	s.expect(exitFail, check+"--failures 0 --dead 1")
+	s.expect(exitPass, check+"--failures 3 --fail-on none")
+	s.expect(exitPass, check+"--plan docs/examples/rolling-restart.scenario --fail-on offline --ignore scratch")
+	s.expect(exitFail, check+"--plan docs/examples/rolling-restart.scenario --fail-on offline --ignore scratch --failures 1")
+
+	s.write("skewed.txt", "Topic: t Partition: 0 Leader: 2 Replicas: 1,2 Isr: 1,2\n")
+	s.expect(exitPass, "leadercheck check skewed.txt")
+	assert.JSONEq(t, `{"partitions":[{"topic":"t","partition":0}]}`, s.read("leadercheck-out/preferred-election.json"))
+
+	for _, args := range []string{"--fail-on all", "--fail-on none,data", "--failures 99", "--plan ''", "--racks docs/examples/cluster.txt", "--min-isr 0", "--dead x", "--bootstrap-server h:1"} {
+		s.expect(exitUsage, check+args)
+	}
+	s.expect(exitUsage, "leadercheck check")
+	s.expect(exitUsage, "leadercheck check - </dev/null")
+	s.expect(exitUsage, "head -n 5 docs/examples/cluster.txt | leadercheck check - --fail-on none")
+}
+
+func TestClusterThatDoesNotAnswerIsInconclusive(t *testing.T) {
+	s := newShell(t)
+	mute, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer mute.Close()
+	go func() {
+		for conn, err := mute.Accept(); err == nil; conn, err = mute.Accept() {
+			conn.Close()
+		}
+	}()
+	s.expect(exitInconclusive, "leadercheck check --bootstrap-server "+mute.Addr().String())
+}
