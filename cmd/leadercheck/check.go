@@ -55,7 +55,7 @@ unless --bootstrap-server asks it to read a live cluster, which it never changes
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.check(cmd, &f, args) },
 	}
-	f.output.register(cmd)
+	f.output.registerWithHTML(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.bootstrap, "bootstrap-server", nil, "read a live cluster at `HOST:PORT`")
 	flags.StringVar(&f.commandConfig, "command-config", "", "a Kafka client `file` with TLS and SASL settings")
@@ -74,19 +74,6 @@ unless --bootstrap-server asks it to read a live cluster, which it never changes
 	complete(cmd, "fail-on", append(slices.Clone(harmNames), "none"))
 	outFlag(cmd, &f.out)
 	return cmd
-}
-
-// readInput reads a file, or stdin for "-".
-func readInput[T any](a *app, path string, read func(string, io.Reader) (T, error)) (value T, err error) {
-	if path == "-" {
-		return read("stdin", a.stdin)
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return value, err
-	}
-	defer f.Close()
-	return read(path, f)
 }
 
 func (a *app) gateOptions(cmd *cobra.Command, f *checkFlags) (o gate.Options, err error) {
@@ -160,6 +147,10 @@ func (a *app) check(cmd *cobra.Command, f *checkFlags, args []string) error {
 	}
 	return a.print(cmd, &f.output, result{
 		verdict: r.Verdict, text: r.String(), cases: report.FindingCases(r),
+		page: func(w io.Writer) error {
+			title := "Checking " + strings.Join(slices.Concat(args, f.bootstrap), ",")
+			return report.Gate(w, report.Heading{Title: title, Verdict: r.Verdict, Summary: "Checked " + r.Checked + ". " + r.Reason}, r)
+		},
 		json: struct {
 			verdictKeys
 			*gate.Result

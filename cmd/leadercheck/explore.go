@@ -43,7 +43,7 @@ or a mutant is driven over every transition of the model instead.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.explore(cmd, &f, args) },
 	}
 	f.judge.register(cmd)
-	f.output.register(cmd)
+	f.output.registerWithHTML(cmd)
 	verbsFlag(cmd, &f.verbs)
 	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default as in FILE, or both)", "on", "off")
 	cmd.Flags().IntVar(&f.brokers, "brokers", 0, "how many brokers (default as in FILE, or 3)")
@@ -114,6 +114,7 @@ func (a *app) explore(cmd *cobra.Command, f *exploreFlags, args []string) error 
 		verdict: r.Verdict,
 		text:    exploreText(t, r),
 		cases:   report.RuleCases(asReport),
+		page:    tracesPage(report.Heading{Title: "Exploring " + t.name, Verdict: r.Verdict, Summary: fmt.Sprintf("%d states, %d transitions", r.States, r.Transitions)}, asReport),
 		json: struct {
 			report.Verdict
 			States      int                    `json:"states"`

@@ -40,7 +40,7 @@ type app struct {
 }
 
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
+	a := &app{stdin: interruptible{ctx, stdin}, stdout: stdout, stderr: stderr}
 	root := &cobra.Command{
 		Use:   "leadercheck",
 		Short: "Property-based and model-checking tests for Kafka's partition leadership",
@@ -62,11 +62,27 @@ Exit status: 0 pass, 1 fail, 2 bad usage or input, 3 inconclusive.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nSee `%s --help`", err, cmd.CommandPath())
 	})
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	addExamples(root)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(stderr, "leadercheck:", err)
+		if ctx.Err() != nil {
+			return exitInconclusive
+		}
 		return exitUsage
 	}
 	return a.status
+}
+
+// addExamples gives one to each command that cobra made.
+func addExamples(parent *cobra.Command) {
+	for _, cmd := range parent.Commands() {
+		if cmd.Example == "" {
+			cmd.Example = "  " + cmd.CommandPath() + map[string]string{"help": " check", "completion": " bash"}[cmd.Name()]
+		}
+		addExamples(cmd)
+	}
 }
 
 func version() string {

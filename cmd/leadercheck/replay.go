@@ -36,7 +36,7 @@ func (a *app) replayCommand() *cobra.Command {
 		RunE:              func(cmd *cobra.Command, paths []string) error { return a.replay(cmd, &f, paths) },
 	}
 	f.judge.register(cmd)
-	f.output.register(cmd)
+	f.output.registerWithHTML(cmd)
 	cmd.Flags().IntVar(&f.tries, "tries", 1, "how often to try a scenario that leaves placement to a random placer")
 	cmd.Flags().BoolVar(&f.record, "record", false, "first rewrite each file's expect lines from what the target does")
 	cmd.Flags().BoolVarP(&f.quiet, "quiet", "q", false, "print a line for each file, not each step's partitions")
@@ -103,6 +103,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
 		verdict: r.Verdict,
 		text:    replayText(r, f.quiet || f.output.format != "text"),
 		cases:   report.FileCases(r),
+		page:    tracesPage(report.Heading{Title: "Replaying on " + t.name, Verdict: r.Verdict, Summary: strings.Join(paths[:min(len(paths), 3)], ", ")}, r),
 		json: struct {
 			report.Verdict
 			Steps    int                 `json:"steps"`

@@ -40,7 +40,7 @@ func (a *app) testCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.test(cmd, &f) },
 	}
 	f.judge.register(cmd)
-	f.output.register(cmd)
+	f.output.registerWithHTML(cmd)
 	choiceFlag(cmd, &f.profile, "profile", "full", "basic has only create, join, kill and elect", "basic", "full")
 	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default both)", "on", "off")
 	verbsFlag(cmd, &f.verbs)
@@ -118,6 +118,7 @@ func (a *app) test(cmd *cobra.Command, f *testFlags) error {
 		verdict: r.Verdict,
 		text:    fmt.Sprintf("Testing %s, seed %d\n%s", t.name, r.Seed, r),
 		cases:   report.RuleCases(r),
+		page:    tracesPage(report.Heading{Title: "Testing " + t.name, Verdict: r.Verdict, Summary: fmt.Sprintf("%d runs, %d steps, seed %d", r.Runs, r.Steps, r.Seed)}, r),
 		json: struct {
 			report.Verdict
 			Runs     int                 `json:"runs"`

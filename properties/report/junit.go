@@ -91,6 +91,7 @@ type junitSuite struct {
 	Tests    int         `xml:"tests,attr"`
 	Failures int         `xml:"failures,attr"`
 	Errors   int         `xml:"errors,attr"`
+	Time     int         `xml:"time,attr"` // always 0: some readers need it, and the output must not vary
 	Skipped  int         `xml:"skipped,attr"`
 	Cases    []junitCase `xml:"testcase"`
 }
@@ -98,6 +99,7 @@ type junitSuite struct {
 type junitCase struct {
 	Name    string     `xml:"name,attr"`
 	Class   string     `xml:"classname,attr"`
+	Time    int        `xml:"time,attr"`
 	Skipped *junitNote `xml:"skipped"`
 	Error   *junitNote `xml:"error"`
 	Failure *junitNote `xml:"failure"`

@@ -1,0 +1,157 @@
+/**
+ * @typedef {{id: number, status: string, rack: string}} Broker
+ * @typedef {?number[]} IDs
+ * @typedef {{name: string, leader: number, epoch: ?number, replicas: IDs, isr: IDs, elr: IDs, lastLed: IDs, adding: IDs, removing: IDs}} Row
+ * @typedef {{command: string, refusal: string, brokers: ?Broker[], changed: Row[], deleted: string[]}} Step
+ * @typedef {{rule: string, statement: string, violation: {partition?: string, seen: string, due: string}}} Failure
+ * @typedef {{name: string, verdict: string, stopped: string, replay: string, failure: ?Failure, steps: Step[]}} Trace
+ * @typedef {{brokers: Broker[], rows: Map<string, Row>}} State
+ */
+
+const MAX_ROWS = 200;
+const MARKS = { leader: "★ leader", "in-sync": "● in sync", lagging: "○ lagging", elr: "◆ ELR", dead: "✕ dead", "": "" };
+
+/** @type {(trace: Trace, steps: number) => State} */
+function stateAfter(trace, steps) {
+  /** @type {State} */
+  const state = { brokers: [], rows: new Map() };
+  for (const step of trace.steps.slice(0, steps)) {
+    state.brokers = step.brokers ?? state.brokers;
+    step.deleted.forEach((name) => state.rows.delete(name));
+    step.changed.forEach((p) => state.rows.set(p.name, p));
+  }
+  return state;
+}
+
+/** @type {(state: State, p: Row|undefined, id: number) => {kind: string, text: string, role: string}} */
+function cellOf(state, p, id) {
+  /** @type {(ids: IDs|undefined) => boolean} */
+  const among = (ids) => ids?.includes(id) ?? false;
+  const live = state.brokers.some((b) => b.id === id && b.status === "live");
+  let kind = "";
+  if (p?.leader === id) kind = "leader";
+  else if (among(p?.elr)) kind = "elr";
+  else if (among(p?.isr) && live) kind = "in-sync";
+  else if (among(p?.replicas)) kind = live ? "lagging" : "dead";
+
+  let text = MARKS[kind];
+  if (!live && (kind === "leader" || kind === "elr")) text += ", dead";
+  if (kind === "dead" && among(p?.isr)) text += ", in ISR";
+  const place = p?.replicas?.indexOf(id) ?? -1;
+  const role = [
+    place === 0 ? "preferred" : place > 0 ? `replica ${place + 1}` : kind && "no replica",
+    among(p?.adding) && "adding", among(p?.removing) && "removing", among(p?.lastLed) && "led last",
+  ].filter(Boolean).join(", ");
+  return { kind, text, role };
+}
+
+/** @type {(before: State, after: State, culprit: string|undefined) => HTMLElement} */
+function grid(before, after, culprit) {
+  let rows = [...after.rows.values()];
+  const hidden = rows.length - MAX_ROWS;
+  if (hidden > 0) {
+    /** @type {(p: Row) => number} */
+    const rank = (p) => (p.name === culprit ? 0 : before.rows.get(p.name) !== p ? 1 : 2);
+    rows = rows.sort((p, q) => rank(p) - rank(q)).slice(0, MAX_ROWS);
+  }
+  const ids = [...new Set([...after.brokers.map((b) => b.id), ...rows.flatMap((p) => [...(p.replicas ?? []), ...(p.elr ?? [])])])].sort((a, b) => a - b);
+  const heads = ids.map((id) => {
+    const b = after.brokers.find((other) => other.id === id);
+    return el("span", `broker ${id}`, el("small", (b?.status ?? "unregistered") + (b?.rack ? `, rack ${b.rack}` : "")));
+  });
+  const lines = rows.map((p) => {
+    const old = before.rows.get(p.name);
+    const epoch = p.epoch === null ? "" : old && old.epoch !== p.epoch ? `epoch ${old.epoch} → ${p.epoch}` : `epoch ${p.epoch}`;
+    const name = el(p.name === culprit ? "th.fail" : "th", (p.name === culprit ? "▶ " : "") + p.name,
+      el("small", [!old && "new", p.leader < 0 && "offline", epoch].filter(Boolean).join(", ")));
+    return el("tr", name, ...ids.map((id) => {
+      const was = cellOf(before, old, id), now = cellOf(after, p, id);
+      const changed = Boolean(old) && (was.text !== now.text || was.role !== now.role);
+      const note = was.text !== now.text ? was.text : was.role;
+      return el(`td.${now.kind}.${changed ? "changed" : ""}`, now.text, el("small", now.role), changed && el("small", `was ${note || "no replica"}`));
+    }));
+  });
+  return el("div.scroll", table("table.grid", ["", ...heads], lines),
+    rows.length === 0 && el("p.faint", "There are no partitions."),
+    hidden > 0 && el("p.faint", `${hidden} more partitions are not shown; those that changed come first.`));
+}
+
+/** @type {(trace: Trace) => HTMLElement|null} */
+function ending(trace) {
+  const f = trace.failure;
+  if (!f) return trace.stopped ? el("div.card", el("strong", "Stopped here: "), trace.stopped) : null;
+  return el("div.card.broken", el("p", el("strong.fail", `This step breaks ${f.rule}. `), f.statement),
+    el("p", el("strong", "Seen: "), f.violation.partition ? `${f.violation.partition}: ` : "", f.violation.seen),
+    el("p", el("strong", "Due: "), f.violation.due));
+}
+
+/**
+ * Shows a trace in place, at its failing step or else its first.
+ * @type {(place: HTMLElement, trace: Trace) => void}
+ */
+function showTrace(place, trace) {
+  const last = trace.steps.length - 1, view = el("section");
+  let at = 0;
+  const picks = trace.steps.map((step, i) => button("button", `${i + 1}. ${step.command}${i === last && trace.failure ? "  ✕" : ""}`, () => go(i)));
+  const back = button("button", "← Back", () => go(at - 1)), forth = button("button", "Next →", () => go(at + 1));
+  const position = el("span.position");
+  position.setAttribute("aria-live", "polite");
+  const list = el("ol.steps.scroll");
+  picks.forEach((pick) => list.append(el("li", pick)));
+
+  /** @type {(i: number) => void} */
+  function go(i) {
+    picks[at].removeAttribute("aria-current");
+    at = Math.max(0, Math.min(last, i));
+    picks[at].setAttribute("aria-current", "true");
+    list.scrollTop = picks[at].offsetTop - list.clientHeight / 2;
+    back.disabled = at === 0;
+    forth.disabled = at === last;
+    const step = trace.steps[at];
+    position.replaceChildren(`Step ${at + 1} of ${last + 1}: `, el("code", step.command));
+    view.replaceChildren(el("div", step.refusal !== "" && el("div.card", `Refused: ${step.refusal}`),
+      step.deleted.length > 0 && el("div.card", `Deleted ${step.deleted.length} partitions.`), at === last && ending(trace),
+      grid(stateAfter(trace, at), stateAfter(trace, at + 1), at === last ? trace.failure?.violation.partition : undefined)));
+  }
+
+  document.onkeydown = (event) => {
+    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: last }[event.key];
+    if (to === undefined || last < 0 || event.altKey || event.metaKey || event.target instanceof HTMLSelectElement) return;
+    event.preventDefault();
+    go(to);
+  };
+  if (last < 0) return place.replaceChildren(el("div", ending(trace)));
+  place.replaceChildren(el("div.columns", list, el("div", el("div.toolbar", back, forth, position), view,
+    el("p.faint", "A dashed cell changed in this step. Keys: ← → Home End."), trace.replay !== "" && el("pre", trace.replay))));
+  go(trace.verdict === "pass" ? 0 : last);
+}
+
+/** @type {(traces: Trace[]) => void} */
+function showTraces(traces) {
+  const place = el("div");
+  const first = Math.max(0, traces.findIndex((t) => t.verdict !== "pass"));
+  if (traces.length > 1) {
+    const choice = /** @type {HTMLSelectElement} */ (el("select", ...traces.map((t) => el("option", `${t.verdict}: ${t.name}`))));
+    choice.selectedIndex = first;
+    choice.addEventListener("change", () => showTrace(place, traces[choice.selectedIndex]));
+    main.append(el("label", "Scenario ", choice));
+  }
+  main.append(place);
+  showTrace(place, traces[first]);
+}
+
+/** @type {(title: string, counts: ?{name: string, count: number}[]) => HTMLElement|null} */
+function countTable(title, counts) {
+  return counts?.length ? el("div", el("h2", title), table("table", ["", "steps"], counts.map((c) => row(c.name, c.count)))) : null;
+}
+
+if (data.traces.length > 0) showTraces(data.traces);
+if (data.coverage.rules) {
+  const c = data.coverage;
+  const rules = c.rules.map((r) => row(r.name, r.off ? `off: ${r.off}` : r.missing ? `not judged: needs ${r.missing}` : r.judged || "not judged"));
+  const covered = /** @type {HTMLDetailsElement} */ (el("details", el("summary", "What was covered"), el("div.columns",
+    el("div", countTable("Situations reached", c.situations), countTable("Commands", c.commands), countTable("Counted apart", c.excused), countTable("Declined", c.declined)),
+    el("div", el("h2", "Rules"), table("table", ["", "steps judged"], rules)))));
+  covered.open = data.traces.length === 0;
+  main.append(covered);
+}
