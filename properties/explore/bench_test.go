@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -75,7 +74,7 @@ func BenchmarkSpin(b *testing.B) {
 			measure(b, dir, "spin", "-a", "twin.pml")
 			measure(b, dir, "gcc", "-O2", "-DSAFETY", "-DNOFAIR", "-DNOBOUNDCHECK", "-o", "pan", "pan.c")
 			out, spin, spinPeak := measure(b, dir, "./pan", "-w24", "-m3200000")
-			require.Regexp(b, regexp.MustCompile(fmt.Sprintf(`errors: 0\s+%d states, stored`, row.states)), out)
+			require.Regexp(b, fmt.Sprintf(`errors: 0\s+%d states, stored`, row.states), out)
 			require.NotContains(b, out, "depth too small")
 
 			states, whole, peak := explore("--no-reduction")

@@ -192,3 +192,10 @@ func TestReadRacks(t *testing.T) {
 		require.ErrorContains(t, err, "racks:2: ")
 	}
 }
+
+func ExampleCheck() {
+	l, _ := describe.Read("paste", strings.NewReader("Topic: orders Partition: 0 Leader: 1 Replicas: 1,2 Isr: 1"))
+	r, _ := gate.Check(background, l, gate.Options{Failures: 1})
+	fmt.Println(r.Verdict, r.FatalBrokers, r.Culprit().Summary)
+	// Output: fail 1 1 partition offline on the loss of 1 broker: replicas are out of sync
+}

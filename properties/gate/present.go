@@ -56,7 +56,7 @@ func (c *check) judgePresent() {
 		}
 		switch c.harmOf(&c.cluster, p) {
 		case Offline:
-			c.Result.Offline++
+			c.Offline++
 			c.report(findingKey{harm: Offline, cause: noLiveCopy}, p, trigger{}, func() story { return story{scene: c.scene(p)} })
 			continue
 		case Writes:

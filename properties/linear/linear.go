@@ -77,7 +77,7 @@ func Check(ctx context.Context, factory Factory, o Options) (*Result, error) {
 	for n := 0; (o.Runs == 0 || n < o.Runs) && (o.Time == 0 || time.Now().Before(deadline)); n++ {
 		h, err := record(ctx, factory, newWorkload(rand.New(rand.NewPCG(o.Seed, uint64(n))), o.Clients), o.CallTimeout)
 		if ctx.Err() != nil {
-			return r.doubt("interrupted after %d histories, all linearizable", n), nil
+			return r.doubt("interrupted after %d histories, all linearizable", n), nil //nolint:nilerr // it is a verdict
 		}
 		if err != nil {
 			return r.doubt("%v", err), nil

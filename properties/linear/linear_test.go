@@ -3,6 +3,7 @@ package linear_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -132,4 +133,10 @@ func TestSavedHistory(t *testing.T) {
 	require.ErrorContains(t, err, "several requests")
 	_, err = judge(t, "")
 	require.Error(t, err)
+}
+
+func ExampleCheck() {
+	r, _ := linear.Check(context.Background(), linear.Racy("double-fencing"), linear.Options{Runs: 2000})
+	fmt.Println(r.Verdict)
+	// Output: fail
 }
