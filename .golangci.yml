@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [kafka]
+  build-tags: [kafka, browser]
 linters:
   default: standard
   enable:

@@ -2,15 +2,19 @@ GO ?= go
 BIN := bin/leadercheck
 FUZZTIME ?= 60s
 GOLANGCI := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test test-kafka findings gate shortest fuzz bench bench-kafka lint
+.PHONY: help build install demo test test-kafka test-browser findings gate shortest fuzz fuzz-readers bench bench-kafka lint
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build bin/leadercheck
 	$(GO) build -o $(BIN) ./cmd/leadercheck
+
+install: ## Put leadercheck into Go's bin folder
+	$(GO) install ./cmd/leadercheck
 
 demo: build ## Pass the model, then catch a seeded fault and reduce it
 	$(BIN) test --seed 1 --runs 2000
@@ -21,10 +25,14 @@ test: ## Run the tests; needs only Go
 	$(GO) test ./...
 
 test-kafka: ## Hold the model to real Kafka; needs a JDK 17 and Maven
-	$(GO) test -tags kafka -p 1 -count 1 -timeout 30m ./properties/kafka ./cmd/leadercheck
+	$(GO) test -tags kafka -count 1 -timeout 30m ./properties/kafka
+	$(GO) test -tags kafka -count 1 -timeout 30m ./cmd/leadercheck -run Kafka
 
 findings: ## Check docs/findings.md against five Kafka releases
-	$(GO) test -tags kafka -count 1 -timeout 60m ./properties/kafka -v -run 'Findings|Rediscovers' -releases
+	$(GO) test -tags kafka -count 1 -timeout 60m -p 1 ./properties/kafka ./cmd/leadercheck -v -run 'Findings|Rediscovers|ManualOnKafka' -releases
+
+test-browser: ## Drive the HTML pages; needs chromium on PATH, or CHROMIUM
+	$(GO) test -tags browser -count 1 ./cmd/leadercheck -run Browser
 
 gate: build ## The long checks: both profiles, every mutant on 20 seeds, every state of 3 brokers
 	$(BIN) test --seed 1 --runs 100000 --profile basic
@@ -44,6 +52,11 @@ else
 	$(GO) test ./properties -run '^$$' -fuzz '^FuzzModel$$' -fuzztime $(FUZZTIME)
 endif
 
+fuzz-readers: ## Fuzz each file reader for FUZZTIME
+	$(GO) test ./model/scenario -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME)
+	$(GO) test ./model/describe -run '^$$' -fuzz FuzzRead -fuzztime $(FUZZTIME)
+	$(GO) test ./model/describe -run '^$$' -fuzz FuzzParsePlan -fuzztime $(FUZZTIME)
+
 bench: ## Run each benchmark beside its peer
 	$(GO) test ./... -p 1 -run '^$$' -bench . -benchtime 1x -timeout 30m
 
@@ -54,3 +67,4 @@ lint: ## Check formatting, types and lint
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
 	$(GO) build ./...
 	$(GO) run $(GOLANGCI) run ./...
+	$(GO) run $(ACTIONLINT) .github/workflows/ci.yml

@@ -1,0 +1,86 @@
+//go:build browser
+
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"html"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+// browse opens page.html in headless Chromium, and returns the page's text
+// before the first action and after each. An action is a key, or a button's label.
+func (s shell) browse(actions ...string) (texts []string) {
+	list, _ := json.Marshal(append([]string{}, actions...))
+	s.write("driven.html", s.read("page.html")+`<script>
+		const texts = [document.body.innerText];
+		for (const action of `+string(list)+`) {
+			const target = [...document.querySelectorAll("button")].find((b) => b.textContent === action);
+			target ? target.click() : document.dispatchEvent(new KeyboardEvent("keydown", {key: action}));
+			texts.push(document.body.innerText);
+		}
+		const result = document.body.appendChild(document.createElement("output"));
+		result.textContent = JSON.stringify(texts);
+	</script>`)
+	flags := "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --user-data-dir=profile"
+	if os.Geteuid() == 0 {
+		flags += " --no-sandbox" // it will not start as root otherwise
+	}
+	browser := cmp.Or(os.Getenv("CHROMIUM"), "chromium")
+	dom := s.expect(exitPass, fmt.Sprintf("%s %s --dump-dom %s", properties.Quote(browser), flags, properties.Quote("file://"+filepath.Join(s.dir, "driven.html")))).stdout
+	match := regexp.MustCompile(`(?s)<output>(.*)</output>`).FindStringSubmatch(dom)
+	require.NotNil(s, match, "the page's script did not run")
+	require.NoError(s, json.Unmarshal([]byte(html.UnescapeString(match[1])), &texts))
+	return texts
+}
+
+func TestBrowserStepsThroughAScenario(t *testing.T) {
+	s := newShell(t)
+	s.write("f.scenario", "join 1 2 3 rack=<b>a</b>\ncreate t assignment=1:2:3 min-isr=3\nkill 1\nrestart 1\nsync 1\n")
+	s.expect(exitFail, "leadercheck replay f.scenario --target mutant:fails-back-by-itself --html page.html")
+	texts := s.browse("ArrowLeft", "← Back", "Home", "2. create t assignment=1:2:3 min-isr=3", "End")
+	for i, due := range [][]string{
+		{"Step 5 of 5", "This step breaks leader-sticks", "was ★ leader", "epoch 1 → 2", "rack <b>a</b>"},
+		{"Step 4 of 5", "○ lagging"},
+		{"Step 3 of 5", "◆ ELR, dead", "killed"},
+		{"Step 1 of 5", "There are no partitions"},
+		{"Step 2 of 5", "★ leader", "● in sync"},
+		{"Step 5 of 5"},
+	} {
+		for _, part := range due {
+			assert.Contains(t, texts[i], part)
+		}
+	}
+	assert.NotContains(t, texts[1], "This step breaks")
+
+	s.expect(exitPass, "leadercheck test --runs 50 --html page.html")
+	assert.Regexp(t, `failover\s+\d+`, s.browse()[0])
+}
+
+func TestBrowserShowsALargeCluster(t *testing.T) {
+	s := newShell(t)
+	var listing strings.Builder
+	listing.WriteString("Topic: <i>odd</i> Partition: 0 Leader: 7 Replicas: 7 Isr: 7\n")
+	for i := range 200_000 {
+		a, b := i%100, (i+1)%100
+		fmt.Fprintf(&listing, "Topic: t%d Partition: %d Leader: %d Replicas: %d,%d Isr: %d,%d\n", i/100, i%100, a, a, b, a, b)
+	}
+	s.write("large.txt", listing.String())
+	s.expect(exitFail, "leadercheck check large.txt --failures 2 --html page.html")
+	assert.Less(t, len(s.read("page.html")), 200_000)
+	texts := s.browse("loss of broker 7")
+	assert.Contains(t, texts[0], "<i>odd</i>-0")
+	assert.Contains(t, texts[0], "200000 partitions offline on the loss of 2 brokers")
+	assert.Regexp(t, `7\s+2001\s+0 \(−2001\)\s+8\s+2000\s+4000 \(\+2000\)`, texts[1])
+}
