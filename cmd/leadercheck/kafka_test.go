@@ -3,6 +3,7 @@
 package main
 
 import (
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -44,4 +45,16 @@ func TestKafkaEndsWithTheSuite(t *testing.T) {
 			}, 20*time.Second, 100*time.Millisecond)
 		})
 	}
+}
+
+var allReleases = flag.Bool("releases", false, "also run the manual's commands that are slow, or need other releases")
+
+func TestManualOnKafka(t *testing.T) {
+	s, ran := newShell(t), 0
+	for _, page := range pages(t) {
+		if ran += runBlocks(s, page, "kafka"); *allReleases {
+			runBlocks(s, page, "releases")
+		}
+	}
+	assert.Greater(t, ran, 10)
 }
