@@ -74,7 +74,7 @@ func (p Plan) Commands(now func() *model.Cluster) iter.Seq[model.Command] {
 	return func(yield func(model.Command) bool) {
 		ops := slices.Concat(slices.Repeat([]Op{{Verb: model.Join}}, p.Brokers), p.Ops)
 		for _, op := range ops {
-			if cmd, ok := p.Resolve(now(), op); ok && !yield(cmd) {
+			if cmd, ok := p.resolve(now(), op); ok && !yield(cmd) {
 				return
 			}
 		}

@@ -17,9 +17,9 @@ const (
 
 var topics = []string{"t", "u", "v"}
 
-// Resolve makes op a command for c. It reports false if there is nothing for
+// resolve makes op a command for c. It reports false if there is nothing for
 // the op to do, such as a restart while every broker is up.
-func (p Plan) Resolve(c *model.Cluster, op Op) (cmd model.Command, ok bool) {
+func (p Plan) resolve(c *model.Cluster, op Op) (cmd model.Command, ok bool) {
 	if !p.Profile.Has(op.Verb) {
 		return cmd, false
 	}

@@ -61,7 +61,7 @@ type partitionKey struct {
 // A trigger is a set of events, after a step of the plan if step is not 0.
 type trigger struct {
 	step, count int32
-	events      [MaxFailures]event
+	events      [maxFailures]event
 }
 
 type planStep struct {

@@ -18,7 +18,7 @@ import (
 
 // The limits of a check.
 const (
-	MaxFailures  = 5
+	maxFailures  = 5
 	maxBrokers   = 10_000
 	maxSequences = 20_000_000 // of failures, over all distinct kinds of partition
 )
@@ -133,8 +133,8 @@ type check struct {
 // Check analyses a listing, which it does not change. The error is for options
 // or a plan that do not fit it, or a size past the limits.
 func Check(ctx context.Context, l *describe.Listing, o Options) (*Result, error) {
-	if o.Failures < 0 || o.Failures > MaxFailures {
-		return nil, fmt.Errorf("the number of failures must be from 0 to the limit of %d, not %d", MaxFailures, o.Failures)
+	if o.Failures < 0 || o.Failures > maxFailures {
+		return nil, fmt.Errorf("the number of failures must be from 0 to the limit of %d, not %d", maxFailures, o.Failures)
 	}
 	c := &check{
 		Options: o, ctx: ctx, outlooks: map[string]*outlook{}, findings: map[findingKey]*Finding{}, ignored: map[string]bool{},
