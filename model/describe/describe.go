@@ -67,6 +67,7 @@ type builder struct {
 	topics map[string]*topic
 	rows   int
 
+	failedAt    int // the last line on which a tool reports an error
 	brokersLine int
 	hosts       map[string]*kcatHost // by the prefix of their lines
 

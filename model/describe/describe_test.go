@@ -71,6 +71,10 @@ func otherWays(text string) map[string]string {
 		"prompt":         "ops@mq-1:~$ kubectl exec mq-0 -- describe.sh --topic x\n" + text + "ops@mq-1:~$ \n",
 		"fenced":         "Here it is:\n```text\n" + text + "```\nThanks, 3 brokers are fine.\n",
 		"logs":           "SLF4J: Class path contains multiple bindings.\n" + text + "[2024-01-02 03:04:05,678] WARN Lost topic: x partition: 3 (kafka.Tool)\n2024-01-02 10:00:00 done\n",
+		"separated":      text + "\n---\nNo\n" + text + "A\n=====\n",
+		"compose":        eachLine(text, func(line string) string { return "kafka-1  | " + line }),
+		"syslog":         eachLine(text, func(line string) string { return fmt.Sprintf("Jan  2 03:04:%02d mq-1 sh[77]: %s", len(line)%60, line) }),
+		"stamped":        eachLine(text, func(line string) string { return fmt.Sprintf("[2024-01-02 03:04:05,%03d] %s", len(line)%999, line) }),
 		"twice":          text + text,
 		"commented":      eachLine(text, func(line string) string { return "# " + line }),
 	}
@@ -212,6 +216,7 @@ func TestWhatCannotBeTrustedIsRefused(t *testing.T) {
 		first + strings.Replace(second, ": 1\t", ": 2\t", 1):                                  "paste:3: t-2 is beyond",
 		first + strings.Replace(second, "Isr: 1,12", "Isr: 1 2", 1):                           "paste:3: the row is cut or garbled",
 		"Leader: 3 Replicas: 3,1 Isr: 3\n" + first + second:                                   "looks like part of a wrapped or cut row",
+		strings.Replace(header, ": \n", ": cleanup.policy=compact,...", 1):                    "paste:1: the header is cut",
 		strings.Replace(header, "2", "2000000000", 1):                                         "past the limit",
 		strings.Replace(header, ": \n", ": min.insync.replicas=", 1):                          "min.insync.replicas is",
 		strings.Replace(kcat, "  broker 2 at b:1\n", "", 1):                                   "paste:1: the listing is cut",
@@ -226,6 +231,32 @@ func TestWhatCannotBeTrustedIsRefused(t *testing.T) {
 	} {
 		_, err := read(text)
 		require.ErrorContains(t, err, cause, text)
+	}
+}
+
+func TestSettingsSurviveAnyWrap(t *testing.T) {
+	text := `Topic: t  PartitionCount: 1  ReplicationFactor: 1  Configs: placement={"version": 1, "replicas": [{"count": 3, "constraints": {"rack": "east"}}], "observers": []},min.insync.replicas=12,unclean.leader.election.enable=true
+Done
+  Topic: t  Partition: 0  Leader: 1  Replicas: 1  Isr: 1`
+	for width := 20; width < 230; width++ {
+		l, err := read(wrap(text, width, width%2 == 0))
+		require.NoError(t, err, width)
+		require.Equal(t, []model.Topic{{Name: "t", MinISR: 12, Unclean: true}}, l.Topics, width)
+	}
+}
+
+func TestListingsThatSayTheyAreIncomplete(t *testing.T) {
+	const whole, failure = "Topic: t Partition: 0 Leader: 1 Replicas: 1 Isr: 1\n", "Error while executing topic command : Timed out\n"
+	for text, partial := range map[string]bool{
+		whole: false, failure + whole: false, whole + failure: true,
+		whole + "[... 400 more lines ...]": true, whole + "... (output truncated)": true, whole + "<snip>": true,
+		"$ kafka-topics --describe --unavailable-partitions\n" + whole:            true,
+		whole + `topic "u" with 0 partitions: Broker: Topic authorization failed`: true,
+		whole + `topic "u" with 0 partitions: Broker: Unknown topic or partition`: false,
+	} {
+		l, err := read(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, partial, l.Partial != "", text)
 	}
 }
 

@@ -19,8 +19,8 @@ type document struct {
 
 	Brokers []kcatID
 	Topics  []struct {
-		Topic      string
-		Partitions []struct {
+		Topic, Error string
+		Partitions   []struct {
 			Partition      *int
 			Leader         *model.BrokerID
 			Replicas, ISRs *[]kcatID
@@ -37,7 +37,7 @@ type kcatID struct{ ID *model.BrokerID }
 
 var (
 	documentStart = regexp.MustCompile(`\{\s*"(originating_broker|query|controllerid|brokers|topics|version|partitions)"\s*:`)
-	jsonPrefix    = regexp.MustCompile(`^([\w.@-]+: |[#>] )`)
+	jsonPrefix    = regexp.MustCompile(`^([\w.@-]+(\[\d+\])?(:| *\|) |[#>] |\[[a-z][\w.@/-]+\] |\[?` + timestampForm + `\]? ([\w.-]+ [\w.\[\]-]+: )?)*`)
 )
 
 // documents finds the JSON objects in text. No JSON token holds a line break, so
@@ -106,6 +106,7 @@ func (b *builder) addKcatDocument(d *document) error {
 		}
 	}
 	for _, t := range d.Topics {
+		b.noteTopicError(d.line, t.Topic, t.Error)
 		if err := b.addHeader(d.line, t.Topic, len(t.Partitions), nil); err != nil {
 			return err
 		}

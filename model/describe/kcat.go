@@ -65,6 +65,7 @@ func (b *builder) addKcatRecord(r record) error {
 		if h.topic, h.topics = m[1], h.topics+1; err != nil {
 			return b.fail(r.line, "%v", err)
 		}
+		b.noteTopicError(r.line, h.topic, r.text[len(m[0]):])
 		return b.addHeader(r.line, h.topic, count, nil)
 	} else if m := kcatBroker.FindStringSubmatch(r.text); m != nil {
 		var id model.BrokerID
@@ -80,6 +81,13 @@ func (b *builder) addKcatRecord(r record) error {
 		return b.fail(r.line, "the row is cut or garbled: %v", err)
 	}
 	return nil
+}
+
+// noteTopicError marks the listing as partial if a topic was hidden from whoever made it.
+func (b *builder) noteTopicError(line int, topic, message string) {
+	if strings.Contains(message, "uthorization") {
+		b.Partial = b.fail(line, "kcat was not allowed to see topic %s", topic).Error()
+	}
 }
 
 func (b *builder) addKcatRow(line int, topic string, m []string) error {

@@ -12,14 +12,18 @@ import (
 // of a record needs its blanks, so records are read with all blanks taken out,
 // and a wrapped one is simply its lines end to end.
 
+const timestampForm = `(\d{4}-\d\d-\d\d[T ]|[A-Z][a-z]{2} +\d+ )\d\d:[\d:.,Z+-]+`
+
 const goodCommands = "`kafka-topics.sh --bootstrap-server HOST:PORT --describe` or `kcat -L -b HOST:PORT`"
 
 // A record is a line that says something, and the lines that it wrapped onto.
 type record struct {
-	kind   recordKind
-	line   int
-	prefix string // what stands before it, such as "host:"
-	text   string // without blanks
+	kind    recordKind
+	line    int
+	prefix  string // what stands before it, such as "host:", less any timestamp
+	text    string // without blanks
+	stamped bool
+	loose   string // letters after it that could begin a key, and are noise unless the key follows
 }
 
 type recordKind int
@@ -32,9 +36,12 @@ const (
 
 var (
 	// What may stand before every line: quoting marks, a host or pod, a timestamp.
-	linePrefix = regexp.MustCompile(`^(\s*([#>|*+-]+|//|[\w.@/:-]+ ?[:|]|\[[\w.@/:-]+\]|\d{4}-[\dT:.Z+-]+|\d+)){0,3}\s*$`)
+	linePrefix = regexp.MustCompile(`^(\s*([#>|*+-]+|//|[\w.@/:-]+(\[\d+\])?\s*[:|]|\[[^\]]+\]|` + timestampForm + `( [\w.-]+)?|\d+)){0,3}\s*$`)
+	timestamp  = regexp.MustCompile(timestampForm)
+	separator  = regexp.MustCompile(`^[-=_*~#]+$`)
+	toolFailed = regexp.MustCompile(`Error while executing topic command|^% ERROR`)
 	logLine    = regexp.MustCompile(`^(\[?\d{2,4}[-/:]\d\d[-/:]\d\d|%\d?\|?|SLF4J|log4j|\[?(WARN|INFO|ERROR|DEBUG)|[$%] |` + "```" + `)`)
-	ellipsis   = regexp.MustCompile(`(?i)^[\[(<]?\s*(\.\.\.+|…|(\. ){2,}\.|-*\s*snip\s*-*|truncated)\s*[\])>]?$`)
+	ellipsis   = regexp.MustCompile(`(?i)^[\[(<]?\s*(\.\.\.|…|\. \. \.)|^[\[(<-]*\s*(snip|(output )?truncated|\d+ more (lines|rows))\b`)
 	fragment   = regexp.MustCompile(`^,?\d+(,\d+)*,$|^,\d|^\d+(,\d+)+$|(Leader|Replicas|Isr|replicas|isrs):\d|PartitionCount:\d`)
 	filterFlag = regexp.MustCompile(`--(under-replicated|unavailable|under-min-isr|at-min-isr)-partitions`)
 )
@@ -65,6 +72,9 @@ func (b *builder) readLines(text string) error {
 			return err
 		}
 		open = next
+	}
+	if b.failedAt > open.line {
+		b.Partial = b.fail(b.failedAt, "the tool stopped with an error").Error()
 	}
 	if err := b.addRecord(open); err != nil {
 		return err
@@ -97,14 +107,16 @@ func startRecord(line string, n int) record {
 		return record{}
 	}
 	prefix, text := strings.TrimSpace(line[:at]), squeeze(line[at:])
+	r := record{kind: kind, line: n, prefix: prefix, text: text}
 	if prefix != "" {
+		r.prefix, r.stamped = timestamp.ReplaceAllString(prefix, ""), timestamp.MatchString(prefix)
 		// Behind an odd prefix it is a log message about a topic, unless it is plainly a row.
 		glued := !unicode.IsSpace(rune(line[at-1])) && unicode.IsLetter(rune(line[at-1]))
 		if glued || !linePrefix.MatchString(prefix) && !fragment.MatchString(text) {
 			return record{}
 		}
 	}
-	return record{kind, n, prefix, text}
+	return r
 }
 
 // squeeze takes out the blanks, except one between digits: "1 2" is no id.
@@ -132,10 +144,12 @@ func isDigit(r rune) bool { return '0' <= r && r <= '9' }
 // continueRecord adds line to the open record if it fits there, and otherwise takes it as noise.
 func (b *builder) continueRecord(open *record, line string, n int) error {
 	line = strings.TrimSpace(line)
-	if rest, ok := strings.CutPrefix(line, open.prefix); ok {
+	if rest, ok := strings.CutPrefix(timestamp.ReplaceAllString(line, ""), open.prefix); ok && open.stamped {
+		line = strings.TrimSpace(rest)
+	} else if rest, ok := strings.CutPrefix(line, open.prefix); ok && !open.stamped {
 		line = strings.TrimSpace(rest)
 	}
-	if line == "" {
+	if line == "" || separator.MatchString(line) {
 		return nil
 	}
 	text := squeeze(line)
@@ -143,12 +157,29 @@ func (b *builder) continueRecord(open *record, line string, n int) error {
 		b.Partial = b.fail(n, "the paste marks a cut").Error()
 		return nil
 	}
-	if !logLine.MatchString(line) && len(open.text) < maxRecord &&
-		(open.kind == topicsRecord && continuesTopicsRecord(open.text, line, text) || open.kind == kcatRecord && continuesKcatRecord(open.text, text)) {
-		open.text += text
+	if toolFailed.MatchString(line) {
+		b.failedAt = n
+		return nil
+	}
+	if !logLine.MatchString(line) && len(open.text) < maxRecord && open.extend(text) {
 		return nil
 	}
 	return b.noise(line, text, n)
+}
+
+// extend adds a piece to the record, and reports whether it fits.
+func (r *record) extend(piece string) bool {
+	piece = r.loose + piece
+	switch {
+	case r.kind == kcatRecord && continuesKcatRecord(r.text, piece):
+	case r.kind != topicsRecord || !continuesTopicsRecord(r.text, piece):
+		return false
+	case beginsWord(strings.ToLower(piece)) && endsWithList(r.text):
+		r.loose = piece
+		return true
+	}
+	r.text, r.loose = r.text+piece, ""
+	return true
 }
 
 // noise learns what it can from a line that is no record, and refuses one that

@@ -59,12 +59,11 @@ func valueOf(fields []field, key string) (string, bool) {
 }
 
 // continuesTopicsRecord reports whether a line can be more of a record.
-func continuesTopicsRecord(open, line, squeezed string) bool {
+func continuesTopicsRecord(open, squeezed string) bool {
 	before, wasForeign := splitFields(open, nil)
 	last := before[len(before)-1]
 	if last.key == "configs" {
-		// Any text can be a setting, but a prompt or a message has blanks in it.
-		return !strings.ContainsAny(line, " \t") || strings.Contains(squeezed, "=") && !strings.Contains(line, "--")
+		return true // any text can be a setting, and to drop a piece would drop those after it
 	}
 	fields, foreign := splitFields(open+squeezed, nil)
 	if foreign && !wasForeign {
@@ -80,6 +79,13 @@ func continuesTopicsRecord(open, line, squeezed string) bool {
 		}
 	}
 	return true
+}
+
+// endsWithList reports whether a record could end where text does, with a list of ids.
+func endsWithList(text string) bool {
+	fields, _ := splitFields(text, nil)
+	last := fields[len(fields)-1]
+	return last.key != "configs" && last.value != "" && strings.Trim(last.value, "0123456789,") == "" || strings.HasSuffix(text, "Elr:")
 }
 
 func beginsWord(start string) bool {
@@ -116,8 +122,8 @@ func (b *builder) addTopicsRecord(r record) error {
 }
 
 var (
-	minISRSetting  = regexp.MustCompile(`(?:^|,)min\.insync\.replicas=(.*?)(?:,|MarkedForDeletion|$)`)
-	uncleanSetting = regexp.MustCompile(`(?:^|,)unclean\.leader\.election\.enable=(.*?)(?:,|MarkedForDeletion|$)`)
+	minISRSetting  = regexp.MustCompile(`(?:^|,)min\.insync\.replicas=(\d+|[^,]*)`)
+	uncleanSetting = regexp.MustCompile(`(?:^|,)unclean\.leader\.election\.enable=((?i:true|false)|[^,]*)`)
 )
 
 func (b *builder) addTopicsHeader(r record, fields []field) error {
@@ -125,8 +131,8 @@ func (b *builder) addTopicsHeader(r record, fields []field) error {
 	size, _ := valueOf(fields, "partitioncount")
 	count, err := number(size)
 	configs, whole := valueOf(fields, "configs")
-	if err != nil || !whole {
-		return b.fail(r.line, "the header is cut or garbled: it needs a PartitionCount and Configs")
+	if err != nil || !whole || strings.Contains(configs, "...") || strings.Contains(configs, "…") {
+		return b.fail(r.line, "the header is cut or garbled: it needs a PartitionCount and all its Configs")
 	}
 	if match := minISRSetting.FindStringSubmatch(configs); match != nil {
 		if settings.MinISR, err = number(match[1]); err != nil || settings.MinISR < 1 {
