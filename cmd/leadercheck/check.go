@@ -17,6 +17,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/describe"
 	"github.com/leadercheck/leadercheck/properties"
@@ -173,7 +174,9 @@ func (a *app) saveFixes(r *gate.Result, dir string) {
 			break
 		}
 		if path := write(fmt.Sprintf("%s-%.4x.scenario", f.Cause, sha256.Sum256([]byte(f.Scenario))), f.Scenario); path != "" {
-			f.Replay = commandLine("replay", path)
+			if f.Replay = commandLine("replay", path); isRule(f.Cause) {
+				f.Replay += " --rule " + f.Cause
+			}
 		}
 	}
 	for i, note := range r.Notes {
@@ -184,4 +187,9 @@ func (a *app) saveFixes(r *gate.Result, dir string) {
 			}
 		}
 	}
+}
+
+func isRule(name string) bool {
+	_, ok := invariants.Named(name)
+	return ok
 }

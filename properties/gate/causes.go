@@ -15,6 +15,7 @@ const (
 	tooFewCopies  cause = "too-few-replicas"
 	notBackInSync cause = "others-not-in-sync"
 	uncleanInPlan cause = "plan-elects-uncleanly"
+	deadTarget    cause = "move-to-dead-broker"
 	planFails     cause = "plan-step-fails"
 )
 
@@ -38,7 +39,8 @@ var explanations = map[cause][2]string{
 		"Take down one broker at a time, and wait until it is back in every ISR (sync) before the next. Move replicas off a broker before it leaves."},
 	uncleanInPlan: {"a replica that is out of sync, or back from a crash, becomes leader",
 		"Wait for the replicas to catch up first, and stop brokers cleanly."},
-	planFails: {"the step does not go as written", "Correct the plan. Its later steps were not checked."},
+	deadTarget: {"a new replica is on a broker that is not live", "Start the broker first, or choose another. If it is up, say so with --live."},
+	planFails:  {"the step does not go as written", "Correct the plan. Its later steps were not checked."},
 }
 
 // brokenRule explains a cause that is the name of a rule.

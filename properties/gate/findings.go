@@ -147,6 +147,9 @@ func (c *check) describe(t trigger) string {
 }
 
 func (f *Finding) headline() string {
+	if f.key.cause == deadTarget {
+		return plural(f.Partitions, "move") + " cannot finish"
+	}
 	if f.Harm == "" {
 		return "The plan stops at " + f.Triggers[0].Name
 	}

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -79,6 +80,10 @@ func (c *check) loadBrokers(l *describe.Listing) error {
 			live[p.Leader] = live[p.Leader] || l.Brokers == nil
 		}
 	}
+	holdsReplicas := func(id model.BrokerID) bool { _, seen := live[id]; return seen }
+	if len(c.Racks) > 0 && !slices.ContainsFunc(slices.Collect(maps.Keys(c.Racks)), holdsReplicas) {
+		return errors.New("the racks name no broker that has a replica in the listing")
+	}
 	for _, b := range l.Brokers {
 		live[b.ID] = true
 	}
@@ -140,7 +145,7 @@ func (c *check) loadRacks(l *describe.Listing) {
 			rackless = append(rackless, b.ID)
 		}
 	}
-	switch c.events = newEvents(&c.cluster); {
+	switch c.events = newEvents(&c.cluster, len(c.Racks) > 0); {
 	case len(c.events.racks) == 0:
 		c.assume("Brokers fail one by one, as no two racks are known. (--racks)")
 		c.NotJudged = append(c.NotJudged, "the loss of a rack, as no two racks are known (--racks)")
@@ -150,10 +155,14 @@ func (c *check) loadRacks(l *describe.Listing) {
 }
 
 func (c *check) loadSettings(l *describe.Listing) {
-	var noMin, noUnclean, overMin []string
+	var noMin, noUnclean, overMin, empty []string
 	c.cluster.Topics = slices.Clone(l.Topics)
 	for i := range c.cluster.Topics {
 		t := &c.cluster.Topics[i]
+		if len(c.cluster.PartitionsOf(t.Name)) == 0 {
+			empty = append(empty, t.Name)
+			continue
+		}
 		c.minKnown = c.minKnown || !c.ignored[t.Name] && (t.MinISR > 0 || c.MinISR > 0 || l.AllConfigs)
 		if t.MinISR == 0 {
 			t.MinISR, noMin = c.MinISR, append(noMin, t.Name)
@@ -164,6 +173,9 @@ func (c *check) loadSettings(l *describe.Listing) {
 		if slices.ContainsFunc(c.cluster.PartitionsOf(t.Name), func(p model.Partition) bool { return t.MinISR > len(p.Replicas) }) {
 			overMin = append(overMin, t.Name)
 		}
+	}
+	if len(empty) > 0 {
+		c.NotJudged = append(c.NotJudged, "topic "+some(empty, len(empty))+", for which the listing has no partitions")
 	}
 	if len(noMin) > 0 {
 		c.assume("min ISR is %d where the listing does not show it: %s. (--min-isr)", max(1, c.MinISR), some(noMin, len(noMin)))

@@ -35,18 +35,19 @@ func (c *check) scene(p *model.Partition, also ...model.BrokerID) model.Cluster 
 // An event is the loss of a broker, which is its id, or of a rack, which is below 0.
 type event int32
 
-// events knows which rack each live broker is in. With fewer than two racks there are none to lose.
+// events knows which rack each broker is in. A cluster's only rack is none to
+// lose, unless the user has named it.
 type events struct {
 	racks  []string
 	rackOf map[model.BrokerID]event
 }
 
-func newEvents(c *model.Cluster) *events {
+func newEvents(c *model.Cluster, told bool) *events {
 	e := &events{rackOf: map[model.BrokerID]event{}}
 	for _, b := range c.Brokers {
 		e.add(b)
 	}
-	if len(e.racks) < 2 {
+	if len(e.racks) < 2 && !told {
 		return &events{}
 	}
 	return e

@@ -90,25 +90,36 @@ func (c *check) runPlan(standings []standing) error {
 			return err
 		}
 	}
-	var stuck sample
-	for _, step := range steps {
-		p := c.cluster.Partition(step.Command.Topic, step.Command.Partition)
+	return r.finishMoves()
+}
+
+// finishMoves has the replicas of a reassignment catch up, and reports the moves that stay open.
+func (r *planRun) finishMoves() error {
+	var open sample
+	for _, step := range r.Plan.script.Steps {
+		p := r.cluster.Partition(step.Command.Topic, step.Command.Partition)
 		if step.Command.Verb != model.Reassign || p == nil {
 			continue
 		}
-		for _, id := range p.Adding.Without(p.ISR...).Filter(c.cluster.Live) {
-			if step.Command = (model.Command{Verb: model.Sync, Broker: id, Topic: p.Topic, Partition: p.Index}); c.Plan.moves && p.Leader != model.NoLeader {
-				if ok, err := r.take(step); !ok {
-					return err
-				}
+		for _, id := range p.Adding.With(step.Command.Brokers...).Without(p.ISR...).Filter(r.cluster.Live) {
+			step.Command = model.Command{Verb: model.Sync, Broker: id, Topic: p.Topic, Partition: p.Index}
+			if !r.Plan.moves || p.Leader == model.NoLeader || !p.Moving() {
+				break
+			}
+			if ok, err := r.take(step); !ok {
+				return err
 			}
 		}
-		if p.Moving() {
-			stuck.add(p)
+		if dead := p.Adding.Without(p.Adding.Filter(r.cluster.Live)...); r.Plan.moves && len(dead) > 0 {
+			r.report(findingKey{cause: deadTarget, byPlan: true}, p, trigger{}, func() story {
+				return story{scene: r.scene(p), detail: p.Name() + " waits for broker " + someIDs(dead)}
+			})
+		} else if p.Moving() {
+			open.add(p)
 		}
 	}
-	if stuck.count > 0 {
-		c.note("unfinished-moves", "Still moving when the plan ends: "+stuck.String(), "A move waits for its new replicas, and for a leader to copy from. Check that they are live and catch up.")
+	if open.count > 0 {
+		r.note("unfinished-moves", "Still moving when the plan ends: "+open.String(), "A move waits for its replicas to catch up, and for a leader to copy from.")
 	}
 	return nil
 }
@@ -215,6 +226,17 @@ func (r *planRun) judge(s *invariants.Step, before *model.Cluster, p *model.Part
 	at := trigger{step: int32(len(r.steps))}
 	if losesData(*s, p) {
 		r.report(findingKey{harm: Data, cause: uncleanInPlan, byPlan: true}, p, at, told)
+	}
+	if topic, _ := r.cluster.Topic(p.Topic); p.Leader == model.NoLeader && topic.Unclean {
+		// Kafka holds this election by itself, on a timer.
+		timer := invariants.Step{Before: r.scene(p), Command: model.Command{Verb: model.Elect, Election: model.Unclean, Topic: p.Topic, Partition: p.Index}}
+		if timer.After, _ = model.Apply(timer.Before, timer.Command); losesData(timer, p) {
+			r.report(findingKey{harm: Data, cause: uncleanOn, byPlan: true}, p, at, func() story {
+				s := told()
+				s.commands = append(s.commands, timer.Command)
+				return s
+			})
+		}
 	}
 	// A partition that was offline and now only refuses writes is better off.
 	if harm := r.harmOf(&r.cluster, p); harm != "" && harm != base.harm && base.harm != Offline && (was == nil || harm != r.harmOf(&s.Before, was)) {
