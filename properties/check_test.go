@@ -187,6 +187,12 @@ func TestOmittedValuesAreNotJudged(t *testing.T) {
 	requireVerdict(t, properties.Pass, r)
 	assert.Contains(t, r.String(), "Not judged, as the target does not report epoch:\n  epoch-rises-with-leader")
 	requireVerdict(t, properties.Inconclusive, properties.Check(t.Context(), terse, options{Runs: 20, Only: []string{"epoch-holds-otherwise"}}))
+
+	const unseen = "join 1\ncreate t assignment=1\nexpect t-0 epoch=7\n"
+	assert.Contains(t, properties.Replay(t.Context(), terse, options{}, parse(t, unseen)).Reason, "inline:3: ")
+	r = properties.Replay(t.Context(), terse, options{}, parse(t, unseen+"expect t-0 leader=1 epoch=7"))
+	requireVerdict(t, properties.Pass, r)
+	assert.Contains(t, r.String(), "does not report 1")
 }
 
 // A target that edits its answer in place must not be able to rewrite the past.

@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -101,13 +102,14 @@ func leavesPlacement(commands []model.Command) bool {
 // A replay is an execution that also checks expect lines.
 type replay struct {
 	*execution
-	met int // expectations compared
+	met    int // expectations compared
+	unseen int // the first line of one that could not be
 }
 
 func (s *suite) replay(ctx context.Context, sc *scenario.Scenario) *replay {
 	r := &replay{}
 	r.execution = s.execute(ctx, script{elr: sc.ELR, strict: true, drive: func(e *execution) {
-		r.met = 0
+		r.met, r.unseen = 0, 0
 		alone := e.seen // the cluster if no replica synced unasked
 		for i := range sc.Steps {
 			step := &sc.Steps[i]
@@ -120,7 +122,14 @@ func (s *suite) replay(ctx context.Context, sc *scenario.Scenario) *replay {
 			}
 			frame := &e.Frames[i]
 			alone, _ = model.Apply(alone, frame.Command)
-			r.met += len(step.Expects)
+			for _, expect := range step.Expects {
+				if expect.Fields&^e.Omits != 0 {
+					r.met++
+				} else {
+					r.unseen = cmp.Or(r.unseen, expect.Line)
+					e.tally.note(&e.tally.excused, "expect lines about values that the target does not report")
+				}
+			}
 			if e.Failure = unmet(step, frame.Refusal, &frame.Cluster, e.Omits); e.Failure == nil {
 				continue
 			}
@@ -146,6 +155,8 @@ func (r *replay) finish(sc *scenario.Scenario) *Trace {
 	switch {
 	case t.Failure != nil && t.Failure.Line == 0:
 		t.Failure.Line = line
+	case t.Failure == nil && r.err == nil && r.met == 0 && r.unseen != 0:
+		t.Stopped = (&scenario.Error{File: sc.Name, Line: r.unseen, Cause: "the target reports none of the values that this file expects"}).Error()
 	case r.err != nil:
 		t.Stopped = (&scenario.Error{File: sc.Name, Line: line, Cause: r.err.Error()}).Error()
 	}
