@@ -21,7 +21,7 @@ import (
 type exploreFlags struct {
 	judge                          judgeFlags
 	output                         outputFlags
-	verbs                          []string
+	verbs, without                 []string
 	elr, maxMemory, out            string
 	brokers, partitions, maxStates int
 	noReduction                    bool
@@ -45,6 +45,7 @@ or a mutant is driven over every transition of the model instead.`,
 	f.judge.register(cmd)
 	f.output.registerWithHTML(cmd)
 	verbsFlag(cmd, &f.verbs)
+	withoutFlag(cmd, &f.without)
 	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default as in FILE, or both)", "on", "off")
 	cmd.Flags().IntVar(&f.brokers, "brokers", 0, "how many brokers (default as in FILE, or 3)")
 	cmd.Flags().IntVar(&f.partitions, "partitions", 0, "how many partitions, with no FILE (default 1, or what a mutant needs)")
@@ -76,6 +77,10 @@ func (a *app) exploreOptions(cmd *cobra.Command, f *exploreFlags, t *target, arg
 		if o.Step = t.mutant.Apply; o.Start == nil {
 			o.Partitions = cmp.Or(o.Partitions, t.mutant.Partitions)
 		}
+	}
+	left, err := parseWithout(f.without)
+	if o.NoMinISR, o.NoUnclean = left.NoMinISR, left.NoUnclean; err != nil {
+		return o, err
 	}
 	o.Verbs, err = parseVerbs(cmd, f.verbs)
 	return o, errors.Join(err, positive(cmd, "brokers", "partitions", "max-states", "time"))

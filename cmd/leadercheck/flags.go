@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties"
@@ -84,6 +85,20 @@ func parseVerbs(cmd *cobra.Command, names []string) (verbs []model.Verb, err err
 		verbs = append(verbs, model.Verb(name))
 	}
 	return verbs, nil
+}
+
+var features = []string{"racks", "min-isr", "unclean"}
+
+func withoutFlag(cmd *cobra.Command, to *[]string) {
+	cmd.Flags().StringSliceVar(to, "without", nil, "leave features out: "+strings.Join(features, ", "))
+	complete(cmd, "without", features)
+}
+
+func parseWithout(names []string) (p gen.Profile, err error) {
+	if err := among(features, names...); err != nil {
+		return p, fmt.Errorf("--without: %w", err)
+	}
+	return gen.Profile{NoRacks: slices.Contains(names, "racks"), NoMinISR: slices.Contains(names, "min-isr"), NoUnclean: slices.Contains(names, "unclean")}, nil
 }
 
 func parseShard(text string) (shard, shards int, err error) {

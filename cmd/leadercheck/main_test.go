@@ -218,3 +218,15 @@ func TestLinearize(t *testing.T) {
 		s.expect(exitUsage, "leadercheck linearize "+args)
 	}
 }
+
+func TestFaultThatNeedsEarlierClustersSaysSo(t *testing.T) {
+	s := newShell(t)
+	// It has a stray partition in every cluster but its first.
+	s.write("child.sh", `n=0; while read -r verb _; do
+		[ "$verb" = cluster ] && n=$((n+1))
+		rows=; [ $n -gt 1 ] && rows='{"topic":"t","partition":0,"leader":77,"replicas":[77],"isr":[77]}'
+		echo "{\"partitions\":[$rows]}"
+	done`)
+	out := s.expect(exitFail, "leadercheck test --target 'exec:sh child.sh' --verbs join --rule leader-is-live,target-responds").stdout
+	assert.Contains(t, out, "a new child passes this scenario")
+}

@@ -131,3 +131,15 @@ func (t *target) openBed(ctx context.Context, log io.Writer) (*kafka.Bed, error)
 	}
 	return bed, err
 }
+
+// failsAfresh reports whether a failure recurs without the runs before it. Only
+// an exec child lives through them.
+func (t *target) failsAfresh(ctx context.Context, o properties.Options, found *properties.Trace) bool {
+	if t.kind != "exec" {
+		return true
+	}
+	program := &pipe.Program{Command: t.command}
+	defer program.Close()
+	o.Tries, o.Progress = found.Failure.Tries, nil
+	return properties.Replay(ctx, program.Cluster, o, found.Scenario).Culprit() != nil
+}

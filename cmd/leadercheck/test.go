@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,8 +24,6 @@ type testFlags struct {
 	out                 string
 }
 
-var features = []string{"racks", "min-isr", "unclean"}
-
 func (a *app) testCommand() *cobra.Command {
 	var f testFlags
 	cmd := &cobra.Command{
@@ -44,8 +41,7 @@ func (a *app) testCommand() *cobra.Command {
 	choiceFlag(cmd, &f.profile, "profile", "full", "basic has only create, join, kill and elect", "basic", "full")
 	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default both)", "on", "off")
 	verbsFlag(cmd, &f.verbs)
-	cmd.Flags().StringSliceVar(&f.without, "without", nil, "leave features out: racks, min-isr, unclean")
-	complete(cmd, "without", features)
+	withoutFlag(cmd, &f.without)
 	cmd.Flags().IntVar(&f.runs, "runs", 0, "how many runs, over all shards (default 10000 for the model and mutants, fewer for slower targets)")
 	timeFlag(cmd, &f.time, "start runs for this long")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 0, "the same seed gives the same runs (default random, or 0 with --shard)")
@@ -76,8 +72,11 @@ func (f *testFlags) options(cmd *cobra.Command, t *target) (o properties.Options
 }
 
 func (f *testFlags) parseProfile(cmd *cobra.Command) (p gen.Profile, err error) {
+	if p, err = parseWithout(f.without); err != nil {
+		return p, err
+	}
 	if f.profile == "basic" {
-		p = gen.Basic()
+		p.Verbs = gen.Basic().Verbs
 	}
 	verbs, err := parseVerbs(cmd, f.verbs)
 	if err != nil {
@@ -89,11 +88,7 @@ func (f *testFlags) parseProfile(cmd *cobra.Command) (p gen.Profile, err error) 
 	if verbs != nil {
 		p.Verbs = verbs
 	}
-	if err := among(features, f.without...); err != nil {
-		return p, fmt.Errorf("--without: %w", err)
-	}
 	p.ELR = model.Switch(f.elr)
-	p.NoRacks, p.NoMinISR, p.NoUnclean = slices.Contains(f.without, "racks"), slices.Contains(f.without, "min-isr"), slices.Contains(f.without, "unclean")
 	return p, nil
 }
 
@@ -113,10 +108,15 @@ func (a *app) test(cmd *cobra.Command, f *testFlags) error {
 	r := properties.Check(cmd.Context(), factory, o)
 	done()
 
+	caveat := ""
+	if r.Verdict == properties.Fail && !t.failsAfresh(cmd.Context(), o, r.Culprit()) {
+		r.Reason = "a new child passes this scenario, so the fault depends on chance or on what earlier clusters left behind"
+		caveat = "Note: " + r.Reason + ".\n"
+	}
 	a.save(r.Culprit(), f.out, &f.judge)
 	return a.print(cmd, &f.output, result{
 		verdict: r.Verdict,
-		text:    fmt.Sprintf("Testing %s, seed %d\n%s", t.name, r.Seed, r),
+		text:    fmt.Sprintf("Testing %s, seed %d\n%s", t.name, r.Seed, r) + caveat,
 		cases:   report.RuleCases(r),
 		page:    tracesPage(report.Heading{Title: "Testing " + t.name, Verdict: r.Verdict, Summary: fmt.Sprintf("%d runs, %d steps, seed %d", r.Runs, r.Steps, r.Seed)}, r),
 		json: struct {

@@ -30,10 +30,11 @@ type Options struct {
 	// will be: there is no create or grow.
 	Start *scenario.Scenario
 
-	Brokers    int          // 3 if zero; with Start, more join until there are this many
-	Partitions int          // without Start; 1 if zero
-	ELR        model.Switch // if empty, Start's, or else both
-	Verbs      []model.Verb // nil for all
+	Brokers             int          // 3 if zero; with Start, more join until there are this many
+	Partitions          int          // without Start; 1 if zero
+	ELR                 model.Switch // if empty, Start's, or else both
+	Verbs               []model.Verb // nil for all
+	NoMinISR, NoUnclean bool         // as in gen.Profile
 
 	// Step is the controller, which must keep the cluster's brokers and topics as
 	// the model does and must not depend on epochs. Nil is the model, which alone
@@ -117,7 +118,7 @@ func newSearch(ctx context.Context, o Options) (*search, context.CancelFunc, err
 		return nil, nil, errors.New("a bound is negative")
 	}
 	o.Workers, o.MaxMemory = cmp.Or(o.Workers, runtime.GOMAXPROCS(0)), cmp.Or(o.MaxMemory, 4<<30)
-	s := &search{Options: o, maxLength: math.MaxInt, profile: gen.Profile{Verbs: o.Verbs}, known: o.Step == nil && len(o.Judge.Extra) == 0}
+	s := &search{Options: o, maxLength: math.MaxInt, profile: gen.Profile{Verbs: o.Verbs, NoMinISR: o.NoMinISR, NoUnclean: o.NoUnclean}, known: o.Step == nil && len(o.Judge.Extra) == 0}
 	rules, err := o.Judge.Rules()
 	if err != nil {
 		return nil, nil, err

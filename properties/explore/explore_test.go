@@ -141,7 +141,7 @@ func TestLimitsAreInconclusive(t *testing.T) {
 
 	search(t, properties.Inconclusive, explore.Options{Start: start(t, "on", "1:2"), Verbs: verbs("restart")})
 	search(t, properties.Inconclusive, explore.Options{Start: start(t, "on", "1:2"), Verbs: spinVerbs, Judge: properties.Options{Only: []string{"move-finishes"}}})
-	for _, o := range []explore.Options{{Brokers: 1e9}, {Partitions: 1e9}, {Start: start(t, "on", "1"), Verbs: verbs("grow")}, {Time: -1}} {
+	for _, o := range []explore.Options{{Brokers: 1e9}, {Partitions: 1e9}, {Start: start(t, "on", "1"), Verbs: verbs("grow")}, {Time: -1}, {Start: start(t, "on", "1:2"), Brokers: 1}} {
 		_, err := explore.Search(t.Context(), o)
 		require.Error(t, err)
 	}

@@ -76,6 +76,9 @@ func (s *search) spaceAfter(start *scenario.Scenario) (*space, error) {
 			joined = joined.With(cmd.Brokers...)
 		}
 	}
+	if s.Brokers != 0 && s.Brokers < len(joined) {
+		return nil, fmt.Errorf("%s joins %d brokers, which is more than the %d asked for", start.Name, len(joined), s.Brokers)
+	}
 	for id := model.BrokerID(1); len(joined)+len(more) < s.Brokers; id++ {
 		more = more.With(id).Without(joined...)
 	}
@@ -117,6 +120,12 @@ func lineups(n, size int) int {
 	return n * (1 + lineups(n-1, size-1))
 }
 
+func topicSettings(p gen.Profile) []model.Command {
+	return slices.DeleteFunc([]model.Command{{}, {MinISR: 2}, {Unclean: model.On}, {MinISR: 2, Unclean: model.On}}, func(c model.Command) bool {
+		return p.NoMinISR && c.MinISR > 0 || p.NoUnclean && c.Unclean != ""
+	})
+}
+
 // addCreates allows every way to make a topic of up to size partitions and three replicas.
 func (sp *space) addCreates(size int) error {
 	if sp.size = size; len(sp.ids) > maxPlacedBrokers {
@@ -135,7 +144,7 @@ func (sp *space) addCreates(size int) error {
 				}
 			}
 			assignments = longer
-			for _, settings := range []model.Command{{}, {MinISR: 2}, {Unclean: model.On}, {MinISR: 2, Unclean: model.On}} {
+			for _, settings := range topicSettings(sp.profile) {
 				manual := settings
 				manual.Verb, manual.Topic = model.Create, topic
 				automatic := manual

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
@@ -28,7 +29,7 @@ func Walk(ctx context.Context, target properties.Factory, o Options) (*Result, e
 	}
 	starts := []*scenario.Scenario{o.Start}
 	if o.Start == nil {
-		starts = smallStarts(o.ELR)
+		starts = smallStarts(o)
 		if o.Verbs == nil {
 			o.Verbs = []model.Verb{model.Kill, model.Stop, model.Restart, model.Sync, model.Lag, model.Elect}
 		}
@@ -98,13 +99,12 @@ func basicOnly(o properties.Options) []string {
 	return nil
 }
 
-func smallStarts(elr model.Switch) (starts []*scenario.Scenario) {
+func smallStarts(o Options) (starts []*scenario.Scenario) {
 	for _, mode := range []model.Switch{model.On, model.Off} {
-		for _, unclean := range []model.Switch{model.Off, model.On} {
-			for minISR := 1; minISR <= 2 && (elr == "" || elr == mode); minISR++ {
-				starts = append(starts, scenario.New(mode == model.On,
-					model.Command{Verb: model.Join, Brokers: model.IDs{1, 2, 3}},
-					model.Command{Verb: model.Create, Topic: topic, Assignment: []model.IDs{{1, 2, 3}}, MinISR: minISR, Unclean: unclean}))
+		for _, create := range topicSettings(gen.Profile{NoMinISR: o.NoMinISR, NoUnclean: o.NoUnclean}) {
+			create.Verb, create.Topic, create.Assignment = model.Create, topic, []model.IDs{{1, 2, 3}}
+			if o.ELR == "" || o.ELR == mode {
+				starts = append(starts, scenario.New(mode == model.On, model.Command{Verb: model.Join, Brokers: model.IDs{1, 2, 3}}, create))
 			}
 		}
 	}

@@ -152,7 +152,7 @@ func (w *worker) sharedWithModel(rule *invariants.Rule, c *model.Cluster, cmd *m
 
 // checkRecovery runs the calm phase from c, unless the search leaves its commands out.
 func (w *worker) checkRecovery(c model.Cluster) {
-	if w.calm < 0 || len(c.Partitions) == 0 {
+	if w.calm < 0 || w.NoUnclean || len(c.Partitions) == 0 {
 		return
 	}
 	calm := gen.Calm(w.g.withoutCap(&c))
