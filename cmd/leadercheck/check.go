@@ -136,8 +136,10 @@ func (a *app) check(cmd *cobra.Command, f *checkFlags, args []string) error {
 			return a.print(cmd, &f.output, inconclusive(fmt.Sprintf("reading %s: %v", strings.Join(f.bootstrap, ","), err)))
 		}
 	}
+	var done func()
+	o.Progress, done = a.progress("step %d of %d")
 	r, err := gate.Check(cmd.Context(), listing, o)
-	if err != nil {
+	if done(); err != nil {
 		return err
 	}
 	a.saveFixes(r, f.out)

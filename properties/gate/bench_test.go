@@ -43,11 +43,11 @@ func largeListing(partitions int) []byte {
 }
 
 // BenchmarkCheck sets the whole check, with two failures, beside only reading the
-// listing, at two sizes. Each time is the least of three.
+// listing, at two sizes. Each time is the least of five.
 func BenchmarkCheck(b *testing.B) {
 	measure := func(text []byte) (reading, whole time.Duration) {
 		reading, whole = time.Hour, time.Hour
-		for range 3 {
+		for range 5 {
 			runtime.GC()
 			start := time.Now()
 			l, err := describe.Read("large", bytes.NewReader(text))

@@ -40,6 +40,8 @@ type Options struct {
 	Failures int   // cover every sequence of up to this many lost brokers or racks
 	Plan     *Plan // if set, only the harms that it adds count
 
+	Progress func(step, steps int) // of a plan
+
 	Tolerate []Harm   // harms that do not fail the gate
 	Ignore   []string // topics whose harms do not, as path.Match patterns
 

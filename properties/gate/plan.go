@@ -86,6 +86,9 @@ func (c *check) runPlan(standings []standing) error {
 		return c.Plan.fail(0, "%d steps on %d partitions is past the limit of %d for their product", len(wide), len(c.cluster.Partitions), maxPlanRows)
 	}
 	for i := range steps {
+		if c.Progress != nil {
+			c.Progress(i+1, len(steps))
+		}
 		if ok, err := r.take(steps[i]); !ok {
 			return err
 		}

@@ -8,6 +8,9 @@ import (
 	"github.com/leadercheck/leadercheck/model"
 )
 
+// batch is how many partitions go to the model or a rule at once. The model copies what it is given.
+const batch = 256
+
 // harmOf returns the harm that a partition suffers as it stands, or "".
 func (c *check) harmOf(cluster *model.Cluster, p *model.Partition) Harm {
 	if p.Leader == model.NoLeader {
@@ -89,12 +92,11 @@ func (c *check) judgeStateRules() {
 		// Old releases did empty the ISR, and such a partition is reported as offline anyway.
 		return r.Kind != invariants.State || r.Scope != invariants.Always || r.Name == "last-isr-member-stays"
 	})
-	const batch = 256 // most batches break no rule, and need no closer look
 	step := &invariants.Step{After: c.cluster}
 	for rows := range slices.Chunk(c.cluster.Partitions, batch) {
 		for _, rule := range rules {
 			if step.After.Partitions = rows; rule.Check(step).Violation == nil {
-				continue
+				continue // most batches need no closer look
 			}
 			for i := range rows {
 				p := &rows[i]
@@ -118,9 +120,14 @@ func (c *check) weighBrokers() {
 		index[b.ID], c.Brokers = i, append(c.Brokers, Broker{ID: b.ID, Rack: b.Rack, Live: b.Status == model.Live})
 	}
 	election := &Election{}
-	elected, _ := model.Apply(c.cluster, model.Command{Verb: model.Elect, Election: model.Preferred})
+	var elected model.Cluster
 	for i := range c.cluster.Partitions {
-		p, next := &c.cluster.Partitions[i], elected.Partitions[i].Leader
+		if i%batch == 0 {
+			elected = c.cluster
+			elected.Partitions = elected.Partitions[i:min(i+batch, len(elected.Partitions))]
+			elected, _ = model.Apply(elected, model.Command{Verb: model.Elect, Election: model.Preferred})
+		}
+		p, next := &c.cluster.Partitions[i], elected.Partitions[i%batch].Leader
 		for _, id := range p.Replicas {
 			c.Brokers[index[id]].Replicas++
 		}
