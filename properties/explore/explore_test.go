@@ -195,10 +195,9 @@ func TestReducerAgainstShortest(t *testing.T) {
 	if !*everyMutant {
 		t.Skip("it needs -mutants, as in `make shortest`")
 	}
-	needRacks := []string{"racks-skew-leaders", "ignores-racks", "rack-offers-dead-broker"}
 	excess := map[int]int{}
 	for _, m := range mutants.All() {
-		if slices.Contains(needRacks, m.Name) {
+		if m.Racks {
 			continue
 		}
 		began := time.Now()

@@ -21,7 +21,8 @@ type Mutant struct {
 	Source string     `json:"source,omitempty"` // where the fault really occurred
 	Apply  model.Func `json:"-"`
 
-	Partitions int `json:"-"` // the fewest on which it shows, if more than one
+	Partitions int  `json:"-"` // the fewest on which it shows, if more than one
+	Racks      bool `json:"-"` // it shows only in placement over racks
 }
 
 // All returns every mutant.

@@ -22,7 +22,7 @@ var placementMutants = []Mutant{{
 		return rows[n]
 	}),
 }, {
-	Name: "racks-skew-leaders", Rule: "balanced-leaders-over-equal-racks", Source: "KAFKA-15354",
+	Name: "racks-skew-leaders", Rule: "balanced-leaders-over-equal-racks", Racks: true, Source: "KAFKA-15354",
 	Fault: "With racks, the placer repeats itself after one partition for each rack.",
 	Apply: placer(func(s *step, rows []model.IDs, n int) model.IDs {
 		racks := map[string]bool{}
@@ -35,7 +35,7 @@ var placementMutants = []Mutant{{
 		return rows[n]
 	}),
 }, {
-	Name: "ignores-racks", Rule: "racks-are-spread",
+	Name: "ignores-racks", Rule: "racks-are-spread", Racks: true,
 	Fault: "The placer does not look at racks.",
 	Apply: func(c model.Cluster, cmd model.Command) (model.Cluster, model.Refusal) {
 		if !cmd.Places() {
@@ -58,7 +58,7 @@ var placementMutants = []Mutant{{
 		return rows[n][:1].With(dead...).With(rows[n]...)[:len(rows[n])]
 	}),
 }, {
-	Name: "rack-offers-dead-broker", Rule: "live-brokers-first-in-every-rack", Source: "Kafka 4.3.1",
+	Name: "rack-offers-dead-broker", Rule: "live-brokers-first-in-every-rack", Racks: true, Source: "Kafka 4.3.1",
 	Fault: "With several racks, a follower's rack offers a dead broker while a live one is free.",
 	Apply: placer(func(s *step, rows []model.IDs, n int) model.IDs {
 		row, racks := slices.Clone(rows[n]), map[model.BrokerID]string{}
