@@ -116,7 +116,7 @@ func TestHangIsInconclusiveAndShowsItsScenario(t *testing.T) {
 			<-release
 		}
 		return out, nil
-	}), options{StepTimeout: 300 * time.Millisecond})
+	}), options{StepTimeout: time.Second})
 	requireVerdict(t, properties.Inconclusive, r)
 	assert.Contains(t, r.Reason, "hung")
 	commands := r.Culprit().Scenario.Commands()

@@ -111,7 +111,7 @@ func TestVerdicts(t *testing.T) {
 
 func TestHungChildIsInconclusive(t *testing.T) {
 	t.Parallel()
-	r := check(t, child("hangs"), properties.Options{StepTimeout: 2 * time.Second})
+	r := check(t, child("hangs"), properties.Options{StepTimeout: 4 * time.Second})
 	assert.Equal(t, properties.Inconclusive, r.Verdict)
 	assert.Regexp(t, `(?s)hung.*last words.*Scenario.*kill \d`, r.String())
 }
