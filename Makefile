@@ -1,6 +1,7 @@
 GO ?= go
 BIN := bin/leadercheck
 FUZZTIME ?= 60s
+RAPID_SEED ?= 1
 GOLANGCI := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
 
@@ -22,7 +23,7 @@ demo: build ## Pass the model, then catch a seeded fault and reduce it
 	@$(BIN) test --seed 1 --target mutant:elects-lowest-id; test $$? -eq 1
 
 test: ## Run the tests; needs only Go
-	$(GO) test ./...
+	RAPID_SEED=$(RAPID_SEED) $(GO) test ./...
 
 test-kafka: ## Hold the model to real Kafka; needs a JDK 17 and Maven
 	$(GO) test -tags kafka -count 1 -timeout 30m ./properties/kafka
