@@ -181,6 +181,24 @@ func TestPrintedClustersReadBack(t *testing.T) {
 	})
 }
 
+func TestLongNamesWrapAnywhere(t *testing.T) {
+	name := strings.Repeat("orders.eu-2024_", 16) + "000000001"
+	c := model.Cluster{Topics: []model.Topic{{Name: name}}}
+	for i := range 2 {
+		c.Partitions = append(c.Partitions, model.Partition{Topic: name, Index: i, Leader: 1, Replicas: model.IDs{1, 12}, ISR: model.IDs{1, 12}})
+	}
+	for dialect, format := range formats {
+		want, err := read(format(&c))
+		require.NoError(t, err, dialect)
+		for width := 20; width <= 140; width++ {
+			got, err := read("Unknown topic: x\n" + wrap(format(&c), width, width%2 == 0))
+			if assert.NoError(t, err, "%s at %d", dialect, width) {
+				assert.Equal(t, facts(want), facts(got), "%s at %d", dialect, width)
+			}
+		}
+	}
+}
+
 func TestDialects(t *testing.T) {
 	l, err := read("$ kafka-topics --bootstrap-server h:9092 --describe\n" +
 		`Topic: a	PartitionCount: 2	ReplicationFactor: 3	Configs: x.min.insync.replicas=9,confluent.placement.constraints={"version":1, "replicas":[{"count":2}]},min.insync.replicas=2,unclean.leader.election.enable=true	MarkedForDeletion:true

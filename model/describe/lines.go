@@ -43,6 +43,7 @@ var (
 	logLine    = regexp.MustCompile(`^(\[?\d{2,4}[-/:]\d\d[-/:]\d\d|%\d?\|?|SLF4J|log4j|\[?(WARN|INFO|ERROR|DEBUG)|[$%] |` + "```" + `)`)
 	ellipsis   = regexp.MustCompile(`(?i)^[\[(<]?\s*(\.\.\.|…|\. \. \.)|^[\[(<-]*\s*(snip|(output )?truncated|\d+ more (lines|rows))\b`)
 	fragment   = regexp.MustCompile(`^,?\d+(,\d+)*,$|^,\d|^\d+(,\d+)+$|(Leader|Replicas|Isr|replicas|isrs):\d|PartitionCount:\d`)
+	oldRow     = regexp.MustCompile(`^topic:[\w.-]+partition:\d+leader:`)
 	filterFlag = regexp.MustCompile(`--(under-replicated|unavailable|under-min-isr|at-min-isr)-partitions`)
 )
 
@@ -58,10 +59,10 @@ var sorters = []struct {
 
 func (b *builder) readLines(text string) error {
 	var open record
-	n := 0
+	n, rest := 0, text
 	for line := range strings.Lines(text) {
-		n++
-		next := startRecord(line, n)
+		n, rest = n+1, rest[len(line):]
+		next := startRecord(line, rest, n)
 		if next.kind == noRecord {
 			if err := b.continueRecord(&open, line, n); err != nil {
 				return err
@@ -92,11 +93,11 @@ func (b *builder) addRecord(r record) error {
 	return nil
 }
 
-// startRecord returns the record that line begins, if it begins one.
-func startRecord(line string, n int) record {
+// startRecord returns the record that line begins, if it begins one. The lines after it are in rest.
+func startRecord(line, rest string, n int) record {
 	kind, at := topicsRecord, strings.Index(line, "Topic:")
 	if at < 0 {
-		if at = strings.Index(line, "topic:"); at >= 0 && !strings.Contains(line[at:], "partition:") {
+		if at = strings.Index(line, "topic:"); at >= 0 && !beginsOldRow(line[at:], rest) {
 			at = -1
 		}
 	}
@@ -117,6 +118,14 @@ func startRecord(line string, n int) record {
 		}
 	}
 	return r
+}
+
+// beginsOldRow tells the "topic:" of a 0.8.0 row, which the partition follows
+// on this line or a wrapped one, from that of a message.
+func beginsOldRow(line, rest string) bool {
+	const reach = 400 // past the longest topic name
+	return strings.Contains(line, "partition:") ||
+		oldRow.MatchString(strings.Join(strings.Fields(line+rest[:min(len(rest), reach)]), ""))
 }
 
 // squeeze takes out the blanks, except one between digits: "1 2" is no id.
