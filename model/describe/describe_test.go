@@ -291,8 +291,9 @@ func TestPlans(t *testing.T) {
 	}
 	for text, cause := range map[string]string{
 		current + "Save this to use as the --reassignment-json-file option during rollback": "plan:2: this is only the current",
-		bare + bare:                                    "plan:2: this is a second",
-		current + proposed[:100]:                       "cut or garbled",
+		bare + bare:              "plan:2: this is a second",
+		current + proposed[:100]: "cut or garbled",
+		strings.Replace(bare, ":0", ":\n\"0\"", 1):     "plan:2: the JSON is cut or garbled: partitions.partition cannot be this string",
 		`{"version":1,"partitions":[]}`:                "nothing to check",
 		`{"partitions":[{"topic":"t","partition":0}]}`: "entry 1",
 	} {

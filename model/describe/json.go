@@ -68,10 +68,13 @@ func documents(name, text string) (found []document, err error) {
 		d.line = 1 + sort.SearchInts(ends, at+1)
 		decoder := json.NewDecoder(strings.NewReader(all[at:]))
 		if err := decoder.Decode(&d); err != nil {
+			offset, cause := int64(1), err.Error()
 			if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
-				d.line = 1 + sort.SearchInts(ends, at+int(syntax.Offset))
+				offset = syntax.Offset
+			} else if kind := new(json.UnmarshalTypeError); errors.As(err, &kind) {
+				offset, cause = kind.Offset, fmt.Sprintf("%s cannot be this %.40s", strings.ToLower(kind.Field), kind.Value)
 			}
-			return nil, &scenario.Error{File: name, Line: d.line, Cause: "the JSON is cut or garbled: " + err.Error()}
+			return nil, &scenario.Error{File: name, Line: 1 + sort.SearchInts(ends, at+int(offset)), Cause: "the JSON is cut or garbled: " + cause}
 		}
 		found, at = append(found, d), at+int(decoder.InputOffset())
 	}
