@@ -2,6 +2,7 @@ package invariants_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -43,5 +44,21 @@ func TestNoRuleClaimsToHaveJudgedAnEmptyCluster(t *testing.T) {
 	step := invariants.Step{Command: model.Command{Verb: model.Join, Brokers: model.IDs{1}}}
 	for _, rule := range invariants.All() {
 		assert.Equal(t, rule.Name == "controller-never-faults", rule.Check(&step).Judged, rule.Name)
+	}
+}
+
+func TestModelAndRulesEachKnowKafkasTopicNames(t *testing.T) {
+	mustRefuse, _ := invariants.Named("bad-request-is-refused")
+	hasCause, _ := invariants.Named("refusal-has-cause")
+	c, _ := model.Apply(model.Cluster{}, model.Command{Verb: model.Join, Brokers: model.IDs{1}})
+	for name, legal := range map[string]bool{
+		"t": true, "A_b.c-9": true, "...": true, strings.Repeat("x", 249): true,
+		".": false, "..": false, "a/b": false, "é": false, "t\n": false, strings.Repeat("x", 250): false,
+	} {
+		create := model.Command{Verb: model.Create, Topic: name, Partitions: 1, RF: 1}
+		_, refusal := model.Apply(c, create)
+		assert.Equal(t, legal, refusal != model.InvalidTopic, name)
+		assert.Equal(t, legal, mustRefuse.Check(&invariants.Step{Before: c, Command: create}).Violation == nil, name)
+		assert.Equal(t, legal, hasCause.Check(&invariants.Step{Before: c, Command: create, Refusal: model.InvalidTopic}).Violation != nil, name)
 	}
 }

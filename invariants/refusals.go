@@ -1,6 +1,7 @@
 package invariants
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -141,13 +142,15 @@ func unknownName(s *Step) ground {
 	return certainIf(s.Command.Topic != "" && !s.is(model.Create) && s.named() == nil)
 }
 
+var illegalTopic = regexp.MustCompile(`^\.{0,2}$|[^\w.-]|.{250}`)
+
 func badTopicName(s *Step) ground {
 	if !s.is(model.Create) || s.topicExists() {
 		return absent
 	}
 	metric := func(name string) string { return strings.ReplaceAll(name, "_", ".") }
 	taken := slices.ContainsFunc(s.Before.Topics, func(t model.Topic) bool { return metric(t.Name) == metric(s.Command.Topic) })
-	return certainIf(taken || !model.LegalTopic(s.Command.Topic))
+	return certainIf(taken || illegalTopic.MatchString(s.Command.Topic))
 }
 
 // forEveryCount weighs a ground that depends on which partition's replica count

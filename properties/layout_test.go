@@ -85,7 +85,9 @@ func TestRulesNeverAskTheModel(t *testing.T) {
 	eachSourceFile(t, func(pkg string, file *ast.File) {
 		ast.Inspect(file, func(n ast.Node) bool {
 			selector, ok := n.(*ast.SelectorExpr)
-			assert.False(t, ok && pkg == "invariants" && selector.Sel.Name == "Apply", "a rule calls Apply")
+			if ok && pkg == "invariants" {
+				assert.NotContains(t, []string{"Apply", "LegalTopic"}, selector.Sel.Name, "a rule asks the model")
+			}
 			return true
 		})
 	})
