@@ -29,6 +29,11 @@ func (cmd *Command) Covers(p *Partition) bool {
 	return cmd.Topic == "" || cmd.Partition == p.Index && cmd.Topic == p.Topic
 }
 
+// NamesPartition reports whether cmd is about one partition, not a topic, a broker or all.
+func (cmd *Command) NamesPartition() bool {
+	return cmd.Topic != "" && cmd.Verb != Create && cmd.Verb != Grow && cmd.Verb != Config && cmd.Verb != Delete
+}
+
 // Places reports whether cmd has the controller place replicas.
 func (cmd *Command) Places() bool {
 	return cmd.Verb == Grow || cmd.Verb == Create && cmd.Assignment == nil

@@ -63,7 +63,11 @@ func CheckPlan(ctx context.Context, factory Factory, plan gen.Plan, o Options) *
 	if err != nil {
 		return invalid(err)
 	}
-	e := s.runPlan(ctx, plan)
+	return s.reportOne(ctx, s.runPlan(ctx, plan))
+}
+
+// reportOne is the report of a single run, reduced if it failed.
+func (s *suite) reportOne(ctx context.Context, e *execution) *Report {
 	total := s.newTally()
 	total.add(e)
 	r := s.report(&total, 1)

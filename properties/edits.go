@@ -38,10 +38,6 @@ func replace(commands []model.Command, i int, with ...model.Command) []model.Com
 	return slices.Concat(commands[:i], with, commands[i+1:])
 }
 
-func namesPartition(cmd *model.Command) bool {
-	return cmd.Topic != "" && !slices.Contains([]model.Verb{model.Create, model.Grow, model.Config, model.Delete}, cmd.Verb)
-}
-
 // placeByHand turns pinned creates into plain assignments, which later edits are free to bend.
 func placeByHand(commands []model.Command, _ *execution) iter.Seq[[]model.Command] {
 	return seq(rewrite(commands, func(_ int, cmd *model.Command) bool {
@@ -74,7 +70,7 @@ func focus(commands []model.Command, failed *execution) iter.Seq[[]model.Command
 		return i == last || failed.Frames[i].Refusal == model.Accepted && (cmd.Topic == "" || cmd.Topic == topic)
 	}
 	changedCulprit := func(i int, cmd *model.Command) bool {
-		if i == 0 || i == last || !namesPartition(cmd) && cmd.Verb != model.Sync && cmd.Verb != model.Elect {
+		if i == 0 || i == last || !cmd.NamesPartition() && cmd.Verb != model.Sync && cmd.Verb != model.Elect {
 			return relevant(i, cmd)
 		}
 		if culprit == nil {
@@ -166,7 +162,7 @@ func keepPartitions(commands []model.Command, topic string, keep func(int) bool)
 		switch {
 		case cmd.Topic != topic || cmd.Verb == model.Config || cmd.Verb == model.Delete:
 			return true
-		case namesPartition(cmd):
+		case cmd.NamesPartition():
 			stays := keep(cmd.Partition)
 			cmd.Partition = kept(cmd.Partition)
 			return stays

@@ -26,13 +26,7 @@ func Reduce(ctx context.Context, factory Factory, o Options, sc *scenario.Scenar
 		return invalid(err)
 	}
 	e := s.execute(ctx, script{elr: sc.ELR, strict: true, drive: runAll(sc.Commands())})
-	total := s.newTally()
-	total.add(e)
-	r := s.report(&total, 1)
-	if e.Failure != nil || e.err != nil {
-		s.blame(ctx, r, e)
-	}
-	return r.doubt("the scenario breaks no rule, so there is nothing to reduce")
+	return s.reportOne(ctx, e).doubt("the scenario breaks no rule, so there is nothing to reduce")
 }
 
 // confirmCrash leaves a crash as a failure only if it recurs and target-responds is in force.

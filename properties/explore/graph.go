@@ -73,9 +73,7 @@ func (s *search) run(g *graph) (shortest []model.Command) {
 		workers[i] = newWorker(s, g)
 	}
 	for i := range g.roots {
-		if _, isNew := g.add(workers[0].keyOf(&g.roots[i])); isNew {
-			g.arrivals = append(g.arrivals, arrival{-1, -1})
-		}
+		g.admit(workers[0].keyOf(&g.roots[i]), arrival{-1, -1})
 	}
 	transitions, edgeCount := 0, 0
 	defer func() { s.states, s.transitions = s.states+g.len(), s.transitions+transitions }()
@@ -112,20 +110,27 @@ func (s *search) run(g *graph) (shortest []model.Command) {
 	return shortest
 }
 
+// admit returns a state's number, and gives a new state its row in each table.
+func (g *graph) admit(key []byte, by arrival) int {
+	state, isNew := g.add(key)
+	if isNew {
+		g.arrivals = append(g.arrivals, by)
+		if g.recording {
+			g.edges = append(g.edges, nil)
+		}
+	}
+	return state
+}
+
 // merge numbers a block's new states, and returns how many edges it recorded.
 func (g *graph) merge(b *block) (recorded int) {
 	keys := b.keys
 	for _, h := range b.hops {
 		to := int(h.to)
 		if to < 0 {
-			var isNew bool
-			if to, isNew = g.add(keys[:h.keySize]); isNew {
-				g.arrivals = append(g.arrivals, h.arrival)
-			}
-			keys = keys[h.keySize:]
+			to, keys = g.admit(keys[:h.keySize], h.arrival), keys[h.keySize:]
 		}
 		if g.recording {
-			g.edges = append(g.edges, make([][]edge, g.len()-len(g.edges))...)
 			g.edges[h.from] = append(g.edges[h.from], edge{h.command, int32(to)})
 			recorded++
 		}

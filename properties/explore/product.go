@@ -4,8 +4,6 @@ import (
 	"math/bits"
 	"sort"
 	"sync/atomic"
-
-	"github.com/leadercheck/leadercheck/model"
 )
 
 // maxProduct is the most states that get a bit each.
@@ -98,14 +96,13 @@ func newProduct(graphs []*graph) *product {
 	}
 	for u, g := range graphs {
 		p.first += part(u, 0)
-		g.edges = append(g.edges, make([][]edge, g.len()-len(g.edges))...)
 		for i := range p.contexts {
 			c := &p.contexts[i]
 			d := &c.units[u]
 			for _, state := range d.states {
 				var own, shared []uint64
 				for _, e := range g.edges[state] {
-					if concernsOnePartition(&g.alphabet[e.command]) {
+					if g.alphabet[e.command].NamesPartition() {
 						own = append(own, part(u, e.to)-part(u, state))
 					} else {
 						shared = append(shared, part(u, e.to))
@@ -116,10 +113,6 @@ func newProduct(graphs []*graph) *product {
 		}
 	}
 	return p
-}
-
-func concernsOnePartition(cmd *model.Command) bool {
-	return cmd.Topic != "" && cmd.Verb != model.Config && cmd.Verb != model.Delete
 }
 
 // run is a breadth-first search with a bit for each state, in each of three sets.

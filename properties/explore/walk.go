@@ -114,7 +114,6 @@ func smallStarts(o Options) (starts []*scenario.Scenario) {
 // tours returns scenarios that between them take every edge. Each goes on to
 // the nearest edge not yet taken, until none is in reach or it is long enough.
 func (g *graph) tours() (tours []*scenario.Scenario) {
-	g.edges = append(g.edges, make([][]edge, g.len()-len(g.edges))...)
 	taken := make([]int, g.len()) // how many of each state's edges, in order
 	for {
 		var tour []model.Command

@@ -66,14 +66,16 @@ func (w *worker) expand(b *block, from, to int) {
 	}
 }
 
-// apply reports whether the controller answered, and if it panicked notes a fault.
-func (w *worker) apply(c *model.Cluster, cmd *model.Command) (next model.Cluster, refusal model.Refusal, ok bool) {
-	if next, refusal = model.Apply(*c, *cmd); w.Step == nil || refusal == model.NotApplicable {
-		return next, refusal, true
+// apply returns the controller's answer. A command that the model calls
+// NOT_APPLICABLE is not sent, and ok is false if the controller panicked.
+func (w *worker) apply(c *model.Cluster, cmd *model.Command) (next model.Cluster, refusal model.Refusal, sent, ok bool) {
+	next, refusal = model.Apply(*c, *cmd)
+	if sent = refusal != model.NotApplicable; !sent || w.Step == nil {
+		return next, refusal, sent, true
 	}
 	defer func() { _ = recover() }() // the replay of the fault reports the panic
 	next, refusal = w.Step(*c, *cmd)
-	return next, refusal, true
+	return next, refusal, true, true
 }
 
 // follow takes one edge, and judges it whether or not it leads somewhere new.
@@ -85,8 +87,8 @@ func (w *worker) follow(c *model.Cluster, command int) {
 	if cmd.Verb == model.Join && len(cmd.Brokers) > 1 && len(c.Brokers)+len(c.Topics) > 0 {
 		return // it only opens a scenario
 	}
-	next, refusal, ok := w.apply(c, cmd)
-	if refusal == model.NotApplicable && (w.Step == nil || notApplicable(c, cmd)) {
+	next, refusal, sent, ok := w.apply(c, cmd)
+	if !sent {
 		return
 	}
 	w.b.transitions++
@@ -112,11 +114,6 @@ func (w *worker) follow(c *model.Cluster, command int) {
 	if h.to < 0 || w.g.recording {
 		w.b.hops = append(w.b.hops, h)
 	}
-}
-
-func notApplicable(c *model.Cluster, cmd *model.Command) bool {
-	_, refusal := model.Apply(*c, *cmd)
-	return refusal == model.NotApplicable
 }
 
 // judge returns the first rule that w.step breaks. A known state has had its state rules.
@@ -160,7 +157,7 @@ func (w *worker) checkRecovery(c model.Cluster) {
 		if !w.profile.Has(calm[i].Verb) {
 			return
 		}
-		next, refusal, ok := w.apply(&c, &calm[i])
+		next, refusal, _, ok := w.apply(&c, &calm[i])
 		if !ok {
 			return // the edge itself reports it
 		}

@@ -127,8 +127,9 @@ func (r *planRun) finishMoves() error {
 	return nil
 }
 
+// aboutOnePartition leaves out given, which also sets its topic's settings.
 func aboutOnePartition(cmd *model.Command) bool {
-	return cmd.Topic != "" && slices.Contains([]model.Verb{model.Sync, model.Lag, model.Elect, model.Reassign, model.Cancel}, cmd.Verb)
+	return cmd.NamesPartition() && cmd.Verb != model.Given
 }
 
 // take carries out one step and reports what it breaks. It returns false if the plan cannot go on.
