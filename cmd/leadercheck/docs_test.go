@@ -70,6 +70,7 @@ func TestManual(t *testing.T) {
 	for path, page := range pages(t) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			s := newShell(t)
+			require.Len(t, block.FindAllString(page, -1), strings.Count(page, "```")/2, "a block is not seen, and would go untested")
 			runBlocks(s, page, "")
 			if _, err := exec.LookPath("python3"); err == nil {
 				runBlocks(s, page, "python")

@@ -140,3 +140,11 @@ func ExampleCheck() {
 	fmt.Println(r.Verdict)
 	// Output: fail
 }
+
+func TestNoOverlapIsNoPass(t *testing.T) {
+	// With its time already up and no count of runs, a check makes no call at all.
+	r, err := linear.Check(t.Context(), linear.Racy("stale-read"), linear.Options{Time: -time.Second})
+	require.NoError(t, err)
+	assert.Equal(t, properties.Inconclusive, r.Verdict)
+	assert.Contains(t, r.Reason, "no two calls overlapped")
+}
