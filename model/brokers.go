@@ -39,7 +39,7 @@ func (c *Cluster) fence(id BrokerID, why Status) Refusal {
 	if !c.Live(id) {
 		return NotApplicable
 	}
-	c.setStatus(id, why)
+	c.editBroker(id).Status = why
 	inISR := func(p *Partition) bool { return p.ISR.Has(id) }
 	c.request(inISR, func(p *proposal) { p.dropFromISR(id) })
 	return Accepted
@@ -59,6 +59,9 @@ func (c *Cluster) restart(id BrokerID) Refusal {
 // after a crash, its ELR seats. Its failed disks are back.
 func (c *Cluster) register(id BrokerID, ended Status) {
 	c.mendDisks(id)
+	if c.Release.registersQuietly() {
+		return
+	}
 	crashed := c.ELR && ended == Killed
 	losesSeat := func(p *Partition) bool { return p.ISR.Has(id) || crashed && p.ELR.Has(id) }
 	c.request(losesSeat, func(p *proposal) {
@@ -79,7 +82,7 @@ func (c *Cluster) heal(id BrokerID) Refusal {
 
 // unfence holds an election in every offline partition, the broker's or not.
 func (c *Cluster) unfence(id BrokerID) {
-	c.setStatus(id, Live)
+	c.editBroker(id).Status = Live
 	offline := func(p *Partition) bool { return p.Leader == NoLeader }
 	c.request(offline, func(p *proposal) { p.election = bySetting })
 }
@@ -96,14 +99,25 @@ func (c *Cluster) unregister(id BrokerID) Refusal {
 	return Accepted
 }
 
+// cordon hides a broker from the placer, or shows it again. The controller hears
+// of it in a heartbeat, so the broker must be live.
+func (c *Cluster) cordon(id BrokerID, cordoned bool) Refusal {
+	if !c.Live(id) || !c.Release.HasCordons() {
+		return NotApplicable
+	}
+	c.editBroker(id).Cordoned = cordoned
+	return Accepted
+}
+
 func (c *Cluster) down(id BrokerID) bool {
 	return c.Status(id) == Killed || c.Status(id) == Stopped
 }
 
-func (c *Cluster) setStatus(id BrokerID, status Status) {
+// editBroker returns a registered broker, in a list that no other cluster shares.
+func (c *Cluster) editBroker(id BrokerID) *Broker {
 	i, _ := c.findBroker(id)
 	c.Brokers = slices.Clone(c.Brokers)
-	c.Brokers[i].Status = status
+	return &c.Brokers[i]
 }
 
 func (p *proposal) dropFromISR(id BrokerID) { p.ISR = p.ISR.Without(id) }

@@ -16,6 +16,19 @@ type Cluster struct {
 	Brokers    []Broker    // the registered ones, by id
 	Topics     []Topic     // by name
 	Partitions []Partition // in the order of [Compare]
+
+	Release        Release `json:",omitempty"`
+	DefaultMinISR  int     `json:",omitempty"` // for topics that set none; 0 is unset
+	DefaultUnclean bool    `json:",omitempty"` // likewise
+
+	// UncleanOff names, in order, the topics that were told unclean=off, and so do not
+	// follow DefaultUnclean. A Topic's false does not tell them from those that set nothing.
+	UncleanOff []string `json:",omitempty"`
+}
+
+// Emptied returns a cluster with c's release and settings, and no seed, broker or topic.
+func (c *Cluster) Emptied() Cluster {
+	return Cluster{ELR: c.ELR, Release: c.Release, DefaultMinISR: c.DefaultMinISR, DefaultUnclean: c.DefaultUnclean, UncleanOff: c.UncleanOff}
 }
 
 // A Broker is a registered broker. An empty Rack is a rack like any other.
@@ -23,6 +36,8 @@ type Broker struct {
 	ID     BrokerID
 	Status Status
 	Rack   string
+
+	Cordoned bool `json:",omitempty"` // all its log directories are; a restart does not undo it
 }
 
 // A Status says whether a broker is live and, if it is fenced, why.
@@ -92,8 +107,22 @@ func (c *Cluster) Status(id BrokerID) Status {
 // Live reports whether id is registered and not fenced.
 func (c *Cluster) Live(id BrokerID) bool { return c.Status(id) == Live }
 
-// Topic returns the named topic's settings, and whether it exists.
+// Cordoned reports whether id is registered and cordoned.
+func (c *Cluster) Cordoned(id BrokerID) bool {
+	i, registered := c.findBroker(id)
+	return registered && c.Brokers[i].Cordoned
+}
+
+// Topic returns the settings in force for the named topic, and whether it exists.
+// They are its own, as in Topics, or else the cluster's defaults.
 func (c *Cluster) Topic(name string) (Topic, bool) {
+	topic, exists := c.ownSettings(name)
+	topic.MinISR = cmp.Or(topic.MinISR, c.DefaultMinISR)
+	topic.Unclean = topic.Unclean || c.DefaultUnclean && !slices.Contains(c.UncleanOff, name)
+	return topic, exists
+}
+
+func (c *Cluster) ownSettings(name string) (Topic, bool) {
 	if i, ok := c.findTopic(name); ok {
 		return c.Topics[i], true
 	}

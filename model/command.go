@@ -4,7 +4,7 @@ package model
 // count, and package scenario gives it a line of text.
 type Command struct {
 	Verb    Verb
-	Broker  BrokerID // kill, stop, restart, isolate, heal, unregister, sync, lag, fail-disk, lose, wipe
+	Broker  BrokerID // kill, stop, restart, isolate, heal, unregister, sync, lag, fail-disk, lose, wipe, cordon, uncordon
 	Brokers IDs      // join: the newcomers; reassign: the target replicas
 	Rack    string   // join
 
@@ -17,14 +17,16 @@ type Command struct {
 	Assignment []IDs // create: the user places, and Partitions and RF are unused
 	Placed     []IDs // create, grow: pins what the controller chose
 
-	MinISR  int    // create, config, given; 0 leaves it alone
-	Unclean Switch // create, config, given
+	MinISR  int    // create, config, defaults, given; 0 leaves it alone
+	Unclean Switch // create, config, defaults, given
 
 	State  *Partition // given: the values
 	Fields Fields     // given: which of them to set
 
 	Acks    Acks `json:",omitempty"` // produce
 	Records int  `json:",omitempty"` // lose: how many
+
+	ELR Switch `json:",omitempty"` // feature
 }
 
 // Covers reports whether cmd names p, or names no topic and so means all.

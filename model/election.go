@@ -41,7 +41,7 @@ func (c *Cluster) change(p *proposal) {
 
 // settle takes a proposal through the four stages of every change.
 func (c *Cluster) settle(old *Partition, p *proposal) Partition {
-	p.finishMove()
+	p.finishMove(c.Release)
 	p.FailedDisks = p.FailedDisks.Filter(p.Replicas.Has)
 	if c.ELR {
 		p.trackELR(old, c.minimum(old))
@@ -53,14 +53,14 @@ func (c *Cluster) settle(old *Partition, p *proposal) Partition {
 
 // finishMove ends a reassignment whose new replicas have caught up. One that
 // lowers the replica count also waits for the replicas that stay.
-func (p *proposal) finishMove() {
+func (p *proposal) finishMove(release Release) {
 	if !p.Moving() {
 		return
 	}
 	replicas := p.Replicas.Without(p.Removing...)
 	isr := p.ISR.Without(p.Removing...)
-	shrinks := len(p.Removing) > len(p.Adding)
-	if len(isr) == 0 || !isr.HasAll(p.Adding) || shrinks && !isr.HasAll(replicas) {
+	waitsForAll := len(p.Removing) > len(p.Adding) || release.movesWaitForAll()
+	if len(isr) == 0 || !isr.HasAll(p.Adding) || waitsForAll && !isr.HasAll(replicas) {
 		return
 	}
 	p.Replicas = replicas
@@ -106,9 +106,8 @@ func (c *Cluster) elect(p *proposal) {
 	candidate := func(id BrokerID) bool {
 		return (p.ISR.Has(id) || len(p.ISR) == 0 && p.ELR.Has(id)) && canLead(id)
 	}
-	lastKnown := func(id BrokerID) bool {
-		return c.ELR && len(p.ISR)+len(p.ELR) == 0 && p.LastKnownELR.Has(id) && canLead(id)
-	}
+	onlyLastKnownLeft := c.ELR && len(p.ISR)+len(p.ELR) == 0 && len(p.LastKnownELR) > 0
+	lastKnown := func(id BrokerID) bool { return p.LastKnownELR.Has(id) && canLead(id) }
 	first := p.Replicas.First(candidate)
 
 	switch {
@@ -118,16 +117,17 @@ func (c *Cluster) elect(p *proposal) {
 		// It stays: a returning broker takes nothing back by itself.
 	case first != NoLeader:
 		p.Leader = first
-	case slices.ContainsFunc(p.Replicas, lastKnown):
+	case onlyLastKnownLeft && c.Release.trustsLastKnownLeader():
+		p.Leader = p.LastKnownELR[0] // even NoLeader, which bars an unclean election
+	case onlyLastKnownLeft && slices.ContainsFunc(p.Replicas, lastKnown):
 		p.Leader = p.Replicas.First(lastKnown)
 	case c.mayLoseData(p) && slices.ContainsFunc(p.Replicas, canLead):
 		p.Leader = p.Replicas.First(canLead)
 		p.ELR = nil
 	default:
 		p.Leader = NoLeader
-		return
 	}
-	if !p.ISR.Has(p.Leader) {
+	if p.Leader != NoLeader && !p.ISR.Has(p.Leader) {
 		p.ISR = IDs{p.Leader}
 		p.ELR = p.ELR.Without(p.Leader)
 	}
@@ -138,20 +138,33 @@ func (c *Cluster) mayLoseData(p *proposal) bool {
 	return p.election == Unclean || p.election == bySetting && topic.Unclean
 }
 
-// record does the bookkeeping: the last ISR member, the epoch and the last
-// known leader.
+// record does the bookkeeping: the epoch, and what is remembered of an outage.
 func (c *Cluster) record(old *Partition, p *proposal) {
-	if !c.ELR && len(p.ISR) == 0 {
-		p.ISR = old.ISR
+	newEpoch := p.Leader != old.Leader || !p.Replicas.HasAll(old.Replicas)
+	if newEpoch {
+		p.Epoch++
 	}
-	if p.Leader == old.Leader && p.Replicas.HasAll(old.Replicas) {
+	if c.ELR {
+		p.noteLastKnownLeader(old, newEpoch, c.Release)
 		return
 	}
-	p.Epoch++
+	// With ELR off the last ISR member keeps its seat. An ELR from the time when
+	// it was on has served this one election, and a last known leader stays for good.
+	if len(p.ISR) == 0 {
+		p.ISR = old.ISR
+	}
+	p.ELR = nil
+}
+
+func (p *proposal) noteLastKnownLeader(old *Partition, newEpoch bool, release Release) {
+	forgets, notes := newEpoch, newEpoch && len(p.LastKnownELR) == 0
+	if release.trustsLastKnownLeader() {
+		forgets, notes = true, len(old.ISR) > 0 && len(p.ISR) == 0
+	}
 	switch {
-	case p.Leader != NoLeader:
+	case p.Leader != NoLeader && forgets:
 		p.LastKnownELR = nil
-	case c.ELR && len(p.LastKnownELR) == 0:
+	case p.Leader == NoLeader && notes:
 		p.LastKnownELR = IDs{old.Leader}
 	}
 }

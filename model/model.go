@@ -1,10 +1,10 @@
-// Package model is a reference for how the Apache Kafka 4.3.1 controller
-// places replicas and chooses leaders.
+// Package model is a reference for how the Apache Kafka controller places
+// replicas and chooses leaders. It follows 4.3.1, unless a cluster names another [Release].
 //
 // It has one entry point, [Apply]. To learn who leads a partition after any
 // sequence of commands, read election.go, which is one change to one partition,
-// and then brokers.go, partitions.go and topics.go, which say what each command
-// proposes to which partitions.
+// and then brokers.go, partitions.go, topics.go and settings.go, which say what
+// each command proposes to which partitions.
 package model
 
 // Apply returns the cluster after cmd. It is pure, deterministic and total: a
@@ -58,6 +58,14 @@ func (c *Cluster) apply(cmd *Command) Refusal {
 		return c.cancel(cmd)
 	case FailDisk:
 		return c.failDisk(cmd)
+	case Defaults:
+		return c.defaults(cmd)
+	case Feature:
+		return c.feature(cmd.ELR)
+	case Cordon, Uncordon:
+		return c.cordon(cmd.Broker, cmd.Verb == Cordon)
+	case Failover:
+		return Accepted // all that the controller knows is in its log
 	case Produce:
 		return c.produce(cmd)
 	case Lose:

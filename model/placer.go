@@ -13,11 +13,11 @@ import (
 // The live brokers stand in a ring and take turns to lead. Followers are the
 // next in the ring, one further on each time round, so that a dead leader's
 // partitions do not all fall to one broker. Dead brokers come last.
-func (c *Cluster) place(topic string, first, count, rf int) []IDs {
+func (c *Cluster) place(brokers []Broker, topic string, first, count, rf int) []IDs {
 	random := rand.New(rand.NewPCG(c.Seed, uint64(crc32.ChecksumIEEE([]byte(topic)))+uint64(first)))
 	var ring, dead []Broker
-	for _, i := range random.Perm(len(c.Brokers)) {
-		if b := c.Brokers[i]; b.Status == Live {
+	for _, i := range random.Perm(len(brokers)) {
+		if b := brokers[i]; b.Status == Live {
 			ring = append(ring, b)
 		} else {
 			dead = append(dead, b)

@@ -69,16 +69,17 @@ func (c *Cluster) grow(cmd *Command) Refusal {
 // extend has the controller place partitions until there are cmd.Partitions.
 func (c *Cluster) extend(cmd *Command, rf int) Refusal {
 	first := c.partitionCount(cmd.Topic)
-	anyLive := slices.ContainsFunc(c.Brokers, func(b Broker) bool { return b.Status == Live })
+	usable := slices.DeleteFunc(slices.Clone(c.Brokers), func(b Broker) bool { return b.Cordoned })
+	anyLive := slices.ContainsFunc(usable, func(b Broker) bool { return b.Status == Live })
 	switch {
 	case cmd.Partitions <= first:
 		return InvalidPartitions
 	case cmd.Partitions-first > MaxPartitions:
 		return PolicyViolation
-	case rf > len(c.Brokers) || !anyLive:
+	case rf > len(usable) || !anyLive:
 		return InvalidReplicationFactor
 	case cmd.Placed == nil:
-		return c.assign(cmd.Topic, c.place(cmd.Topic, first, cmd.Partitions-first, rf), rf)
+		return c.assign(cmd.Topic, c.place(usable, cmd.Topic, first, cmd.Partitions-first, rf), rf)
 	case len(cmd.Placed) != cmd.Partitions-first:
 		return InvalidReplicaAssignment
 	}
@@ -101,8 +102,10 @@ func (c *Cluster) assign(topic string, rows []IDs, rf int) Refusal {
 }
 
 func (c *Cluster) assignable(replicas IDs) bool {
-	unknown := func(id BrokerID) bool { return c.Status(id) == Unregistered }
-	return len(replicas) > 0 && !slices.ContainsFunc(replicas, unknown) && replicas.Distinct()
+	barred := func(id BrokerID) bool {
+		return c.Status(id) == Unregistered || c.Release.refusesCordoned() && c.Cordoned(id)
+	}
+	return len(replicas) > 0 && !slices.ContainsFunc(replicas, barred) && replicas.Distinct()
 }
 
 func (c *Cluster) newPartition(topic string, index int, replicas IDs) Partition {
@@ -119,41 +122,13 @@ func (c *Cluster) partitionCount(topic string) int {
 	return 0
 }
 
-// config elects nobody. A new min ISR voids what the ELRs promised.
-func (c *Cluster) config(cmd *Command) Refusal {
-	old, exists := c.Topic(cmd.Topic)
-	if !exists {
-		return UnknownTopicOrPartition
-	}
-	c.storeSettings(cmd)
-	if cmd.MinISR > 0 && cmd.MinISR != old.MinISR {
-		c.Partitions = slices.Clone(c.Partitions)
-		all := c.PartitionsOf(cmd.Topic)
-		for i := range all {
-			all[i].ELR, all[i].LastKnownELR = nil, nil
-		}
-	}
-	return Accepted
-}
-
-func (c *Cluster) storeSettings(cmd *Command) {
-	topic, _ := c.Topic(cmd.Topic)
-	if cmd.MinISR > 0 {
-		topic.MinISR = cmd.MinISR
-	}
-	if cmd.Unclean != "" {
-		topic.Unclean = cmd.Unclean == On
-	}
-	i, exists := c.findTopic(cmd.Topic)
-	c.Topics = put(c.Topics, i, exists, topic)
-}
-
 func (c *Cluster) delete(topic string) Refusal {
 	i, exists := c.findTopic(topic)
 	if !exists {
 		return UnknownTopicOrPartition
 	}
 	c.Topics = slices.Concat(c.Topics[:i], c.Topics[i+1:])
+	c.UncleanOff = slices.DeleteFunc(slices.Clone(c.UncleanOff), func(name string) bool { return name == topic })
 	c.Partitions = slices.DeleteFunc(slices.Clone(c.Partitions), func(p Partition) bool { return p.Topic == topic })
 	return Accepted
 }

@@ -26,6 +26,11 @@ const (
 	Given      Verb = "given" // sets a scene; no real controller can do it
 
 	FailDisk Verb = "fail-disk" // the disk under one replica fails, until its broker restarts
+	Defaults Verb = "defaults"  // change the settings of topics that have none of their own
+	Feature  Verb = "feature"   // turn Eligible Leader Replicas on or off
+	Cordon   Verb = "cordon"    // the placer is to pass over a broker
+	Uncordon Verb = "uncordon"
+	Failover Verb = "failover" // the controller restarts, from its log or a snapshot
 
 	Produce Verb = "produce" // write one record
 	Lose    Verb = "lose"    // each log of a killed broker loses its last records
@@ -56,6 +61,11 @@ var verbTable = []VerbSpec{
 	{Produce, []Operand{PartitionOperand, AcksOperand}, 8, InRecords},
 	{Lose, []Operand{BrokerOperand, RecordsOperand}, 2, InRecords},
 	{Wipe, []Operand{BrokerOperand}, 1, InRecords},
+	{Defaults, []Operand{SettingsOperand}, 2, InExtended},
+	{Feature, []Operand{FeatureOperand}, 3, InExtended},
+	{Cordon, []Operand{BrokerOperand}, 2, InExtended},
+	{Uncordon, []Operand{BrokerOperand}, 1, InExtended},
+	{Failover, nil, 1, InExtended},
 }
 
 // A VerbSpec is one row of the table of verbs.
@@ -84,6 +94,7 @@ const (
 	StateOperand                         // State, Fields, MinISR, Unclean
 	AcksOperand                          // Acks
 	RecordsOperand                       // Records
+	FeatureOperand                       // ELR
 )
 
 // Profiles is a set of the named profiles of package gen.

@@ -36,6 +36,6 @@ func (c *Cluster) wipe(id BrokerID) Refusal {
 	if !c.down(id) {
 		return NotApplicable
 	}
-	c.setStatus(id, Killed)
+	c.editBroker(id).Status = Killed
 	return Accepted
 }

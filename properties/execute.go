@@ -64,7 +64,7 @@ func (s *suite) executeOnce(ctx context.Context, sc script) *execution {
 	err := guard.Watch(ctx, s.StepTimeout, func(ctx context.Context, watchdog *guard.Watchdog) {
 		e.ctx = ctx
 		e.watchdog = watchdog
-		e.run = s.book.NewRun(model.Cluster{ELR: sc.elr}, judge.Conditions{
+		e.run = s.book.NewRun(model.Cluster{ELR: sc.elr, Release: s.Release}, judge.Conditions{
 			TrustPins: sc.trustPins, Records: sc.records, Watchdog: watchdog,
 			EndsAtFormerReplica: s.Profile.Has(model.Produce) || s.book.Has(invariants.CommittedRecordsSurvive),
 		})
@@ -88,7 +88,7 @@ func (e *execution) driveNewTarget(factory Factory) {
 		}
 	}()
 	err := e.watchdog.Call(theTarget, func() (err error) {
-		target, err = factory(e.ctx, e.elr)
+		target, err = factory(context.WithValue(e.ctx, releaseKey{}, e.run.Seen.Release), e.elr)
 		started = err == nil
 		return err
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
 )
 
@@ -19,6 +20,10 @@ const (
 // a time, under the default rules.
 type Options struct {
 	Profile gen.Profile
+
+	// Release is the Kafka that the target is held to; 4.3 if empty. A factory
+	// learns it from [ReleaseOf].
+	Release model.Release
 
 	Only  []string          // judge by these rules alone, even ones that are off by default
 	Skip  []string          // leave these rules out

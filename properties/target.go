@@ -33,6 +33,15 @@ type Target interface {
 // off. An error makes the verdict inconclusive.
 type Factory func(ctx context.Context, elr bool) (Target, error)
 
+type releaseKey struct{}
+
+// ReleaseOf tells a [Factory] that can play several releases which one its cluster
+// is held to. It is empty, which is 4.3, if neither the options nor the scenario name one.
+func ReleaseOf(ctx context.Context) model.Release {
+	release, _ := ctx.Value(releaseKey{}).(model.Release)
+	return release
+}
+
 // An Outcome is a target's answer to one command.
 type Outcome struct {
 	Refusal    model.Refusal
@@ -81,8 +90,8 @@ var (
 // Pure makes a target of a controller written as a function. Pure(model.Apply)
 // is the reference model. Its reads are those of brokers that do as step says.
 func Pure(step model.Func) Factory {
-	return func(_ context.Context, elr bool) (Target, error) {
-		return &pure{step: step, cluster: model.Cluster{ELR: elr}}, nil
+	return func(ctx context.Context, elr bool) (Target, error) {
+		return &pure{step: step, cluster: model.Cluster{ELR: elr, Release: ReleaseOf(ctx)}}, nil
 	}
 }
 

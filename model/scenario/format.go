@@ -26,7 +26,11 @@ var fields = []struct {
 // String returns the text of the scenario's file.
 func (s *Scenario) String() string {
 	lines := append([]string(nil), s.Header...)
-	lines = append(lines, FormatCluster(s.ELR))
+	cluster := FormatCluster(s.ELR)
+	if s.Release != "" {
+		cluster += " release=" + string(s.Release)
+	}
+	lines = append(lines, cluster)
 	for _, step := range s.Steps {
 		lines = append(lines, step.Notes...)
 		lines = append(lines, strings.TrimSpace(FormatCommand(step.Command)+" "+step.Remark))

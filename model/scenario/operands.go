@@ -30,6 +30,7 @@ var spellings = [...]spelling{
 	model.StateOperand:          {"KEY=VALUE...", parseState, formatState},
 	model.AcksOperand:           {"acks=all|1", parseAcks, formatAcks},
 	model.RecordsOperand:        {"records=N", parseRecords, formatRecords},
+	model.FeatureOperand:        {"elr=on|off", parseFeature, formatFeature},
 	model.NewTopicOperand: {
 		"TOPIC partitions=N rf=N [placed=1:2,2:1] | assignment=1:2,2:1, then " + settingsUsage,
 		parseNewTopic, formatNewTopic,
@@ -190,6 +191,15 @@ func parseRecords(w *words, cmd *model.Command) {
 
 func formatRecords(line []string, cmd *model.Command) []string {
 	return append(line, "records="+strconv.Itoa(cmd.Records))
+}
+
+func parseFeature(w *words, cmd *model.Command) {
+	w.require("elr")
+	cmd.ELR = w.toggle("elr")
+}
+
+func formatFeature(line []string, cmd *model.Command) []string {
+	return append(line, "elr="+string(cmd.ELR))
 }
 
 func parseState(w *words, cmd *model.Command) {

@@ -104,12 +104,24 @@ func (p *parser) parseCluster(w *words) error {
 	if len(p.Steps) > 0 || p.ClusterLine != 0 {
 		return errors.New("cluster must come once, before the first command")
 	}
-	w.require("elr")
-	p.ELR = w.toggle("elr") == model.On
+	if name, ok := w.option("release"); ok {
+		release, err := ParseRelease(name)
+		if err != nil {
+			return err
+		}
+		p.Release = release
+	} else {
+		w.require("elr")
+	}
+	elr := w.toggle("elr")
+	if elr == model.On && !p.Release.HasELR() {
+		w.fail("release %s has no Eligible Leader Replicas; write elr=off", p.Release)
+	}
+	p.ELR = elr != model.Off && p.Release.HasELR()
 	p.ClusterLine = p.line
 	p.Header = p.notes
 	p.notes = nil
-	return w.finish("cluster elr=on|off")
+	return w.finish("cluster elr=on|off [release=R]")
 }
 
 var errorName = regexp.MustCompile(`^[A-Z][A-Z0-9_]*$`)

@@ -15,10 +15,12 @@ type Scenario struct {
 	ELR   bool
 	Steps []Step
 
+	Release model.Release // empty if the file names none
+
 	// The comments and blank lines above the cluster line, and below the last step.
 	Header, Footer []string
 
-	// ClusterLine is where the file sets ELR, or 0 if it leaves it to the default.
+	// ClusterLine is where the file has its cluster line, or 0 if it has none.
 	ClusterLine int
 }
 
@@ -52,6 +54,9 @@ func New(elr bool, commands ...model.Command) *Scenario {
 	}
 	return s
 }
+
+// Start returns the empty cluster that the commands are for.
+func (s *Scenario) Start() model.Cluster { return model.Cluster{ELR: s.ELR, Release: s.Release} }
 
 // Commands returns the commands of s.
 func (s *Scenario) Commands() []model.Command {
