@@ -3,6 +3,7 @@ package model
 import (
 	"regexp"
 	"slices"
+	"strings"
 )
 
 // MaxPartitions is the most partitions that one create or grow may add.
@@ -15,27 +16,15 @@ func LegalTopic(name string) bool {
 	return len(name) <= 249 && name != "." && name != ".." && topicName.MatchString(name)
 }
 
-// sameInMetrics reports whether two topic names would give the same metric
-// names, in which a dot becomes an underscore.
-func sameInMetrics(a, b string) bool {
-	if len(a) != len(b) {
-		return false
-	}
-	// Names tend to share a prefix, so the end tells them apart soonest.
-	for i := len(a) - 1; i >= 0; i-- {
-		dotAndUnderscore := a[i] == '.' && b[i] == '_' || a[i] == '_' && b[i] == '.'
-		if a[i] != b[i] && !dotAndUnderscore {
-			return false
-		}
-	}
-	return true
-}
+// inMetrics is a topic's name as its metrics spell it. No two topics may share one.
+func inMetrics(name string) string { return strings.ReplaceAll(name, ".", "_") }
 
 func (c *Cluster) create(cmd *Command) Refusal {
 	if _, exists := c.Topic(cmd.Topic); exists {
 		return TopicAlreadyExists
 	}
-	collides := func(t Topic) bool { return sameInMetrics(t.Name, cmd.Topic) }
+	metric := inMetrics(cmd.Topic)
+	collides := func(t Topic) bool { return len(t.Name) == len(metric) && inMetrics(t.Name) == metric }
 	if !LegalTopic(cmd.Topic) || slices.ContainsFunc(c.Topics, collides) {
 		return InvalidTopic
 	}

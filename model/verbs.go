@@ -117,19 +117,13 @@ func Verbs() []Verb { return VerbsIn(InFull) }
 
 // AllVerbs lists what a controller can be asked or told, opt-in verbs included:
 // every verb but [Given].
-func AllVerbs() []Verb {
-	return verbsWhere(func(spec VerbSpec) bool { return spec.Verb != Given })
-}
+func AllVerbs() []Verb { return VerbsIn(fullAndUp) }
 
 // VerbsIn lists the verbs that any of the profiles draws, in the table's order.
 func VerbsIn(profiles Profiles) []Verb {
-	return verbsWhere(func(spec VerbSpec) bool { return spec.Profiles&profiles != 0 })
-}
-
-func verbsWhere(keep func(VerbSpec) bool) []Verb {
 	verbs := make([]Verb, 0, len(verbTable))
 	for _, spec := range verbTable {
-		if keep(spec) {
+		if spec.Profiles&profiles != 0 {
 			verbs = append(verbs, spec.Verb)
 		}
 	}
