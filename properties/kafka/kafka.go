@@ -7,6 +7,7 @@ package kafka
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/leadercheck/leadercheck/properties"
@@ -20,7 +21,7 @@ const DefaultRelease = dist.DefaultRelease
 
 // Config says which Kafka to run.
 type Config struct {
-	// Release is a version from 4.0.0 on. Empty means whatever is in Home, or
+	// Release is a version from 3.9.0 on. Empty means whatever is in Home, or
 	// else DefaultRelease.
 	Release string
 
@@ -36,7 +37,7 @@ func (c Config) Validate() error { return dist.ValidateRelease(c.Release) }
 
 // A Bed is a test bed: one release of Kafka, and the processes run from it.
 type Bed struct {
-	release string
+	install dist.Install
 	pool    *kraft.Pool
 }
 
@@ -51,11 +52,15 @@ func Open(ctx context.Context, c Config) (*Bed, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Bed{release: install.Release, pool: pool}, nil
+	return &Bed{install: install, pool: pool}, nil
 }
 
 // Release returns the version of Kafka in use.
-func (b *Bed) Release() string { return b.release }
+func (b *Bed) Release() string { return b.install.Release }
+
+// HasELR reports whether that version has Eligible Leader Replicas. If not, the
+// Bed's factories return an error when they are asked for them.
+func (b *Bed) HasELR() bool { return b.install.Line().HasELR() }
 
 // Close ends every process of the Bed and deletes their data.
 func (b *Bed) Close() { b.pool.Close() }
@@ -74,6 +79,9 @@ func (b *Bed) Controller(ctx context.Context, elr bool) (properties.Target, erro
 // real records. Behind proxies a replica catches up only when a command says so, and
 // so every rule judges every step. It declines fail-disk, and is safe to run in parallel.
 func (b *Bed) Brokers(ctx context.Context, elr bool) (properties.Target, error) {
+	if b.install.Line().Before("4.0") {
+		return nil, fmt.Errorf("brokers in one JVM need Kafka 4.0 or later; for %[1]s use kafka:%[1]s or kafka-cluster:%[1]s", b.Release())
+	}
 	cluster, err := brokers.Start(ctx, b.pool, elr)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ func TestSaysWhatToInstall(t *testing.T) {
 	fails(Config{}, "too old")
 	java("21")
 	fails(Config{}, "needs Maven")
-	fails(Config{Release: "3.9.0"}, "from 4.0.0 on")
+	fails(Config{Release: "3.8.1"}, "from 3.9.0 on")
 	fails(Config{Release: "4.3.1</version>"}, "not a Kafka release")
 
 	home := t.TempDir()

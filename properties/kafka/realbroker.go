@@ -100,14 +100,14 @@ func (c *cluster) startBroker(ctx context.Context, b *realBroker) (err error) {
 }
 
 // stopBroker signals a broker and waits for its session to lapse. After a controlled
-// shutdown that is the second time that it is fenced.
+// shutdown that is, from 4.0, the second time that it is fenced.
 func (c *cluster) stopBroker(ctx context.Context, b *realBroker, signal syscall.Signal) error {
 	if len(c.live()) == 1 {
 		return errLastBroker
 	}
 	p := b.process
 	due := b.fencings + 1
-	if signal == syscall.SIGTERM {
+	if signal == syscall.SIGTERM && c.FencedBrokersKeepSessions() {
 		due++
 	}
 	if err := p.Signal(signal); err != nil {

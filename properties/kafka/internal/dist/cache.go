@@ -15,13 +15,16 @@ import (
 	"github.com/leadercheck/leadercheck/properties/internal/proc"
 )
 
-// Kafka's jars bring no logging backend, and without one its faults are silent.
+// Without a logging backend Kafka's faults are silent. Its jars bring none but,
+// in 3.9, a binding that would compete with the one named here.
 const pom = `<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>leadercheck</groupId><artifactId>kafka</artifactId><version>1</version>
   <dependencies>
     <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>%[1]s</version></dependency>
-    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-tools</artifactId><version>%[1]s</version></dependency>
+    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka-tools</artifactId><version>%[1]s</version>
+      <exclusions><exclusion><groupId>org.slf4j</groupId><artifactId>slf4j-reload4j</artifactId></exclusion></exclusions>
+    </dependency>
     <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
   </dependencies>
 </project>`

@@ -9,6 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
+
+	"github.com/leadercheck/leadercheck/model"
 )
 
 // DefaultRelease is the release that is fetched when none is named.
@@ -21,18 +24,23 @@ type Install struct {
 	Release string
 }
 
+// Line is the release without its last number, as the model names it.
+func (in Install) Line() model.Release {
+	return model.Release(in.Release[:strings.LastIndex(in.Release, ".")])
+}
+
 // ClassPath names every jar, for java's -cp.
 func (in Install) ClassPath() string { return filepath.Join(in.Libs, "*") }
 
 var (
-	releaseForm = regexp.MustCompile(`^([4-9]|[1-9]\d)\.\d+\.\d+$`)
+	releaseForm = regexp.MustCompile(`^(3\.9|([4-9]|[1-9]\d)\.\d+)\.\d+$`)
 	coreJar     = regexp.MustCompile(`^kafka_[\d.]+-(\d+\.\d+\.\d+)[^/]*\.jar$`)
 )
 
 // ValidateRelease accepts the name of a release that can be run, or an empty one.
 func ValidateRelease(release string) error {
 	if release != "" && !releaseForm.MatchString(release) {
-		return fmt.Errorf("%q is not a Kafka release from 4.0.0 on, such as %s", release, DefaultRelease)
+		return fmt.Errorf("%q is not a Kafka release from 3.9.0 on, such as %s", release, DefaultRelease)
 	}
 	return nil
 }

@@ -109,10 +109,9 @@ public final class Host {
         }
     }
 
-    private static void start(String name, String clusterId, String elrVersion) throws Exception {
+    private static void start(String name, String clusterId, String formatOption) throws Exception {
         Path file = Path.of(name, "server.properties");
-        String[] format = {"format", "--config", file.toString(), "--cluster-id=" + clusterId,
-            "--feature", "eligible.leader.replicas.version=" + elrVersion};
+        String[] format = {"format", "--config", file.toString(), "--cluster-id=" + clusterId, formatOption};
         if (StorageTool.execute(format, new PrintStream(OutputStream.nullOutputStream())) != 0) {
             throw new IllegalStateException("the storage tool failed");
         }

@@ -37,9 +37,9 @@ broker.session.timeout.ms=%[4]d
 broker.heartbeat.interval.ms=60000
 auto.leader.rebalance.enable=false
 unclean.leader.election.interval.ms=3000000000000
-metadata.Log.max.snapshot.interval.ms=0
-metadata.Log.max.record.bytes.between.snapshots=1000000000000
-metadata.Log.segment.ms=3000000000000
+metadata.log.max.snapshot.interval.ms=0
+metadata.log.max.record.bytes.between.snapshots=1000000000000
+metadata.log.segment.ms=3000000000000
 metadata.max.retention.ms=-1
 metadata.max.idle.interval.ms=0
 connections.max.idle.ms=3000000000000
@@ -55,11 +55,12 @@ type Controller struct {
 	ClusterID string
 	Log       *MetadataLog
 
-	host   *host
-	dir    string
-	elr    bool
-	client *client
-	runs   int
+	host    *host
+	dir     string
+	elr     bool
+	release model.Release
+	client  *client
+	runs    int
 }
 
 // StartController starts a controller for an empty cluster, whose brokers have sessions of the given length.
@@ -69,11 +70,14 @@ func (p *Pool) StartController(ctx context.Context, elr bool, session time.Durat
 
 // StartControllerBehind is StartController for one that advertises a proxy's address in place of its own.
 func (p *Pool) StartControllerBehind(ctx context.Context, proxy string, elr bool, session time.Duration) (*Controller, error) {
+	if elr && !p.install.Line().HasELR() {
+		return nil, fmt.Errorf("ELR cannot be on in Kafka %s: use --release %s, or --elr off", p.install.Release, p.install.Line())
+	}
 	h, err := p.hostForController(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &Controller{host: h, elr: elr, ClusterID: NewID()}
+	c := &Controller{host: h, elr: elr, release: p.install.Line(), ClusterID: NewID()}
 	if c.dir, err = os.MkdirTemp(p.Dir(), "controller-"); err != nil {
 		h.release()
 		return nil, err
@@ -94,12 +98,8 @@ func (c *Controller) start(ctx context.Context, proxy string, session time.Durat
 	if err := os.WriteFile(filepath.Join(c.dir, "server.properties"), []byte(settings), 0o644); err != nil {
 		return err
 	}
-	elrVersion := "0"
-	if c.elr {
-		elrVersion = "1"
-	}
 	// The answer means that this controller, and no stranger, holds the port.
-	if err := c.host.ask(ctx, "start", c.Folder(), c.ClusterID, elrVersion); err != nil {
+	if err := c.host.ask(ctx, "start", c.Folder(), c.ClusterID, formatOption(c.release, c.elr)); err != nil {
 		return err
 	}
 	if c.client, err = dial(ctx, address); err != nil {
@@ -109,6 +109,17 @@ func (c *Controller) start(ctx context.Context, proxy string, session time.Durat
 	return admin.Poll(ctx, 20*time.Second, "the controller to become active", func() (bool, error) {
 		return flush(ctx, c.client) == nil && c.Log.Refresh(ctx) == nil, nil
 	})
+}
+
+// formatOption tells Kafka's storage tool whether the cluster starts with ELR.
+func formatOption(release model.Release, elr bool) string {
+	switch {
+	case !release.HasELR():
+		return "--release-version=" + string(release) // it knows no such feature
+	case elr:
+		return "--feature=eligible.leader.replicas.version=1"
+	}
+	return "--feature=eligible.leader.replicas.version=0"
 }
 
 // Address is where the controller listens.

@@ -117,8 +117,8 @@ func (p *Played) expireSession(ctx context.Context, b *playedBroker) error {
 	return p.ExpireSession(ctx, b.id, p.keepAlive, p.observe)
 }
 
-// shutDown is a controlled shutdown to its end. Kafka fences the broker once more
-// when its session lapses, and takes no new process before that.
+// shutDown is a controlled shutdown to its end. From 4.0 Kafka fences the broker once
+// more when its session lapses, and takes no new process before that.
 func (p *Played) shutDown(ctx context.Context, b *playedBroker) error {
 	b.live = false
 	b.clean = true
@@ -134,6 +134,9 @@ func (p *Played) shutDown(ctx context.Context, b *playedBroker) error {
 	}
 	if err := p.observe(ctx); err != nil {
 		return admin.Spoiled(err)
+	}
+	if !p.FencedBrokersKeepSessions() {
+		return nil
 	}
 	return p.expireSession(ctx, b)
 }

@@ -13,6 +13,10 @@ import (
 // because the controller's clock is put forward.
 const LongSession = 100 * time.Second
 
+// FencedBrokersKeepSessions reports whether a session goes on after a controlled
+// shutdown, so that the broker is fenced once more when it lapses.
+func (c *Controller) FencedBrokersKeepSessions() bool { return !c.release.Before("4.0") }
+
 // ExpireSession lets the [LongSession] of a silent broker expire. The clock moves on in
 // strides shorter than a session. After each, keepAlive must have every other live
 // broker send a heartbeat. observe must refresh the log.
