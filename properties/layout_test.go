@@ -46,7 +46,7 @@ var mayImport = map[string][]string{
 	"properties/kafka/internal/auth": {"github.com/twmb/franz-go", "github.com/magiconair/properties",
 		"software.sslmate.com/src/go-pkcs12", "github.com/pavlo-v-chernykh/keystore-go", "model/scenario"},
 	"properties/kafka/internal/tooltest": {"properties", "properties/internal/proc", "properties/kafka/internal/dist"},
-	"properties/kafka/internal/dist":     {"properties/internal/proc"},
+	"properties/kafka/internal/dist":     {"model", "properties/internal/proc"},
 	"properties/kafka/internal/kraft": {"github.com/twmb/franz-go", "model", "properties", "properties/internal/proc",
 		"properties/kafka/internal/admin", "properties/kafka/internal/dist"},
 	"properties/kafka/internal/brokers": {"github.com/twmb/franz-go", "model", "properties", "properties/kafka/internal/admin",
