@@ -59,8 +59,9 @@ func (p *proposal) finishMove(release Release) {
 	}
 	replicas := p.Replicas.Without(p.Removing...)
 	isr := p.ISR.Without(p.Removing...)
-	waitsForAll := len(p.Removing) > len(p.Adding) || release.movesWaitForAll()
-	if len(isr) == 0 || !isr.HasAll(p.Adding) || waitsForAll && !isr.HasAll(replicas) {
+	waitsForTarget := len(p.Removing) > len(p.Adding) || release.movesWaitForTarget()
+	waitsForAdding := !release.movesWaitForTarget()
+	if len(isr) == 0 || waitsForAdding && !isr.HasAll(p.Adding) || waitsForTarget && !isr.HasAll(replicas) {
 		return
 	}
 	p.Replicas = replicas

@@ -29,8 +29,9 @@ func (r Release) registersQuietly() bool { return r.Before("4.0") }
 // lost, and is elected whether or not it can lead.
 func (r Release) trustsLastKnownLeader() bool { return r.Before("4.1") }
 
-// Every move waits for the replicas that stay, and not only one that shrinks the list.
-func (r Release) movesWaitForAll() bool { return r.Before("4.3") }
+// Every move waits for the replicas that it ends on, and for no others: not even
+// one that a second move has left both adding and removing.
+func (r Release) movesWaitForTarget() bool { return r.Before("4.3") }
 
 // Not even the user may give a replica to a cordoned broker.
 func (r Release) refusesCordoned() bool { return !r.Before("4.4") }

@@ -18,22 +18,29 @@ const (
 // those defects. Any other fault or difference has no excuse, and fails the run.
 // The function that it returns names the defect, if any, given Kafka's answer.
 func (l *MetadataLog) Excuses(cmd model.Command) func(model.Refusal) string {
-	var onFault, otherwise string
-	for _, t := range l.topics {
-		for _, p := range t.partitions {
-			former := func(id model.BrokerID) bool { return id != model.NoLeader && !p.Replicas.Has(id) }
-			switch {
-			case p.Leader != model.NoLeader:
-			case cmd.Verb == model.Reassign && cmd.Covers(&p.Partition) && slices.ContainsFunc(p.ELR.Filter(cmd.Brokers.Has), former):
-				return excuseOn(formerReplica, "")
-			case cmd.Covers(&p.Partition) && slices.ContainsFunc(p.LastKnownELR, former):
-				onFault = formerLastKnown
-			}
-		}
-	}
 	id := cmd.Broker
 	if cmd.Verb == model.Join {
 		id = cmd.Brokers[0]
+	}
+	unfences := cmd.Verb == model.Join || cmd.Verb == model.Restart || cmd.Verb == model.Heal
+	var onFault, otherwise string
+	for _, t := range l.topics {
+		for _, p := range t.partitions {
+			// The controller faults when it looks for the log directory of a live broker that is no replica.
+			liveFormer := func(b model.BrokerID) bool {
+				return !p.Replicas.Has(b) && (l.Unfenced(b) || unfences && b == id)
+			}
+			switch {
+			case !cmd.Covers(&p.Partition):
+			case liveFormer(p.Leader): // 4.0 elected it, as the last known leader, while it was dead
+				onFault = formerLastKnown
+			case p.Leader != model.NoLeader:
+			case cmd.Verb == model.Reassign && slices.ContainsFunc(p.ELR.Filter(cmd.Brokers.Has), liveFormer):
+				return excuseOn(formerReplica, "")
+			case slices.ContainsFunc(p.LastKnownELR, liveFormer):
+				onFault = formerLastKnown
+			}
+		}
 	}
 	if cmd.Verb == model.Join || cmd.Verb == model.Restart || cmd.Verb == model.Unregister {
 		for _, topic := range l.stale[id] {

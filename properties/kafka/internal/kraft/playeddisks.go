@@ -43,14 +43,17 @@ func (p *Played) failDisk(ctx context.Context, cmd model.Command) error {
 	if p.usedDirectories[b.id] == spareDirectories {
 		return admin.Unsupported(fmt.Sprintf("a played broker has only %d disks that can fail", spareDirectories))
 	}
+	topic := p.Log.topic(cmd.Topic)
+	row := &topic.partitions[cmd.Partition].Partition
+	if len(row.ELR) > 0 && p.release.Before("4.3") {
+		return admin.Unsupported("before Kafka 4.3, assigning the replica to a disk that can fail would empty the ELR")
+	}
 	if p.usedDirectories == nil {
 		p.usedDirectories = map[model.BrokerID]int{}
 	}
 	p.usedDirectories[b.id]++
 	directory := p.logDirectories(b.id)[p.usedDirectories[b.id]]
 
-	topic := p.Log.topic(cmd.Topic)
-	row := &topic.partitions[cmd.Partition].Partition
 	before := *row
 	if err := p.assignDirectory(ctx, b, directory, topic.id, cmd.Partition); err != nil {
 		return err
