@@ -34,6 +34,10 @@ func reachOf(verb model.Verb) (reach, bool) {
 		return anyField(isNamed), true
 	case model.Config:
 		return reach{affects: inNamedTopic, fields: model.ELR | model.LastKnownELR}, true
+	case model.Defaults:
+		return reach{affects: setsMinISR, fields: model.ELR | model.LastKnownELR}, true
+	case model.Feature, model.Cordon, model.Uncordon, model.Failover:
+		return reach{}, true
 	case model.Create, model.Grow:
 		return reach{adds: true}, true
 	case model.Produce, model.Lose, model.Wipe:
@@ -70,6 +74,7 @@ func (c *change) affected() bool {
 func wasOffline(c *change) bool      { return c.was.Leader == model.NoLeader }
 func isNamed(c *change) bool         { return c.Command.Covers(c.was) }
 func inNamedTopic(c *change) bool    { return c.Command.Topic == c.either().Topic }
+func setsMinISR(c *change) bool      { return c.Command.MinISR > 0 }
 func brokerCatchesUp(c *change) bool { return c.catchesUp(c.broker()) }
 func hasBrokerInISR(c *change) bool  { return c.was.ISR.Has(c.broker()) }
 

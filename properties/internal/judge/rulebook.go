@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/model"
 )
 
 // Why a rule is off.
@@ -38,6 +39,7 @@ type Selection struct {
 	Extra      []invariants.Rule
 	Basic      bool // the commands stay within profile basic
 
+	Release       model.Release // the rules that it breaks are off, unless they are in Only or Extra
 	NoExactEpochs bool
 }
 
@@ -52,6 +54,10 @@ type Rule struct {
 type Rulebook struct {
 	Rules []Rule // in the order of judging
 	off   []offRule
+
+	// OffForRelease names the rules that the selected release breaks. Each name is
+	// followed, in brackets, by the only case in which the rule is off.
+	OffForRelease []string
 
 	// NoExactEpochs is to be set in each step that the rules are given.
 	NoExactEpochs bool
@@ -124,7 +130,7 @@ func (s Selection) whyOff(rule Rule) string {
 // Keep returns a rulebook with only the rules that keep accepts.
 func (b *Rulebook) Keep(keep func(Rule) bool) *Rulebook {
 	kept := slices.DeleteFunc(slices.Clone(b.Rules), func(r Rule) bool { return !keep(r) })
-	return &Rulebook{Rules: kept, off: b.off, NoExactEpochs: b.NoExactEpochs}
+	return &Rulebook{Rules: kept, off: b.off, OffForRelease: b.OffForRelease, NoExactEpochs: b.NoExactEpochs}
 }
 
 // Has reports whether the named rule is in force.
