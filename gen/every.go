@@ -6,11 +6,11 @@ import (
 	"github.com/leadercheck/leadercheck/model"
 )
 
-// Every lists each command of the profile that concerns c's brokers, topics and
+// Every lists each command of the profile that concerns c or its brokers, topics and
 // partitions, whatever their state: the alphabet of an exhaustive search. It has
 // no create or grow. Min ISR is set to 1 and 2, and a move's target has up to
 // three replicas, or as many as the partition. A lose costs one record, and
-// can be repeated. Commands that would break a bound are left out.
+// can be repeated. Commands that would break a bound, or that c's release lacks, are left out.
 func Every(p Profile, c *model.Cluster) []model.Command {
 	var all []model.Command
 	var ids model.IDs
@@ -30,7 +30,10 @@ func Every(p Profile, c *model.Cluster) []model.Command {
 	for _, topic := range c.Topics {
 		all = append(all, topicCommands(topic.Name)...)
 	}
-	all = slices.DeleteFunc(all, func(cmd model.Command) bool { return p.forbids(cmd) || !p.allows(c, cmd) })
+	all = append(all, clusterCommands...)
+	all = slices.DeleteFunc(all, func(cmd model.Command) bool {
+		return p.forbids(cmd) || !InRelease(cmd.Verb, c.Release) || !p.allows(c, cmd)
+	})
 	if len(all) == 0 {
 		return nil
 	}
@@ -43,7 +46,7 @@ func (p Profile) forbids(cmd model.Command) bool {
 }
 
 func brokerCommands(b model.Broker) (all []model.Command) {
-	for _, verb := range []model.Verb{model.Kill, model.Stop, model.Isolate, model.Restart, model.Heal, model.Sync, model.Unregister, model.Wipe} {
+	for _, verb := range []model.Verb{model.Kill, model.Stop, model.Isolate, model.Restart, model.Heal, model.Sync, model.Unregister, model.Wipe, model.Cordon, model.Uncordon} {
 		all = append(all, model.Command{Verb: verb, Broker: b.ID})
 	}
 	return append(all,
@@ -83,6 +86,16 @@ func topicCommands(topic string) []model.Command {
 		{Verb: model.Config, Topic: topic, Unclean: model.Off},
 		{Verb: model.Delete, Topic: topic},
 	}
+}
+
+var clusterCommands = []model.Command{
+	{Verb: model.Defaults, MinISR: 1},
+	{Verb: model.Defaults, MinISR: 2},
+	{Verb: model.Defaults, Unclean: model.On},
+	{Verb: model.Defaults, Unclean: model.Off},
+	{Verb: model.Feature, ELR: model.On},
+	{Verb: model.Feature, ELR: model.Off},
+	{Verb: model.Failover},
 }
 
 // Lineups returns every ordered choice of size ids.

@@ -11,11 +11,11 @@ import (
 // A Profile says what may be drawn. The zero value is [Full].
 type Profile struct {
 	Verbs []model.Verb // nil for those of model.Verbs; an opt-in verb must be listed
-	ELR   model.Switch // empty for both
+	ELR   model.Switch // how a run starts, empty for both; the verb feature may then change it
 
 	NoRacks   bool
 	NoMinISR  bool
-	NoUnclean bool // neither the topic setting nor elect unclean
+	NoUnclean bool // neither the setting nor elect unclean
 
 	// Bounds, for a small test bed. Each holds for every command of a run, and
 	// zero sets none. [Profile.Validate] says whether they can hold together.
@@ -36,6 +36,9 @@ func Basic() Profile {
 
 // Records is [Full] with produce, lose and wipe.
 func Records() Profile { return Profile{Verbs: model.VerbsIn(model.InRecords)} }
+
+// Extended is [Full] with fail-disk, defaults, feature, cordon, uncordon and failover.
+func Extended() Profile { return Profile{Verbs: model.VerbsIn(model.InExtended)} }
 
 // Has reports whether the profile draws all of these verbs.
 func (p Profile) Has(verbs ...model.Verb) bool {
@@ -91,15 +94,20 @@ func (p Profile) startRun(drawn []byte) (Plan, [mixSize]model.Verb) {
 	next := func() byte { return byte(random.Uint32()) }
 	plan := p.cluster(next(), next())
 	plan.Ops = []Op{{model.Create, next(), next(), next() % invalidFrom}}
-	if !p.Has(model.Produce) {
-		return plan, p.drawMix(random, nil)
+	if p.Has(model.Produce) {
+		plan.Ops = append(plan.Ops, firstWrites(random)...)
 	}
-	plan.Ops = append(plan.Ops, firstWrites(random)...)
-	if random.IntN(3) != 0 {
-		return plan, p.drawMix(random, nil)
+	var shares map[model.Verb]int
+	switch {
+	case p.Has(model.Produce) && random.IntN(3) == 0:
+		shares = maintenanceShares
+		plan.Ops[0].C = choose(durableSettings, random.IntN(len(durableSettings)))
+	case p.Has(model.Feature) && random.IntN(3) == 0:
+		shares = upgradeShares
+	case p.Has(model.Cordon) && random.IntN(4) == 0:
+		shares = cordonShares
 	}
-	plan.Ops[0].C = choose(durableSettings, random.IntN(len(durableSettings)))
-	return plan, p.drawMix(random, maintenanceShares)
+	return plan, p.drawMix(random, shares)
 }
 
 // drawMix scales each verb's weight by 0 to 3, and samples the verbs by the

@@ -32,7 +32,7 @@ type resolver struct {
 // resolve makes op a command for the cluster. It reports false if there is
 // nothing for the op to do, such as a restart while every broker is up.
 func (p *Plan) resolve(cluster *model.Cluster, op Op) (model.Command, bool) {
-	if p.Profile.lacks(op.Verb) {
+	if p.Profile.lacks(op.Verb) || !InRelease(op.Verb, cluster.Release) {
 		return model.Command{}, false
 	}
 	r := resolver{
@@ -86,6 +86,14 @@ func (r *resolver) operands() bool {
 		return r.produce()
 	case model.Lose:
 		return r.lose()
+	case model.Defaults:
+		return r.defaults()
+	case model.Feature:
+		return r.feature()
+	case model.Cordon, model.Uncordon:
+		return r.cordon()
+	case model.Failover:
+		return true
 	}
 	return false
 }
@@ -305,7 +313,7 @@ func (r *resolver) create() bool {
 	if !r.newTopic() || brokers == 0 {
 		return false
 	}
-	r.settings(choose([]int{0, 2, 0, 2, 3, 1, 2}, r.c), choose([]model.Switch{"", "", model.On}, r.c))
+	r.settings(choose([]int{0, 2, 0, 2, 3, 1, 2}, r.c), choose(r.Profile.uncleanAtCreation(), r.c))
 	r.cmd.MinISR = cmp.Or(r.Profile.MinISR, r.cmd.MinISR)
 	rf := cmp.Or(r.Profile.RF, choose([]int{2, 3, 1, 2, 3, 4, 2}, r.a/2))
 	if r.a%2 == 1 {

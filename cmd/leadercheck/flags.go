@@ -128,12 +128,14 @@ func parseShard(text string) (shard, shards int, err error) {
 // judgeFlags say what is tested and by which rules.
 type judgeFlags struct {
 	targetFlags
+	release    model.Release
 	only, skip []string
 	without    []string // each command registers --without, with the features that it has
 }
 
 func (f *judgeFlags) register(cmd *cobra.Command) {
 	f.targetFlags.register(cmd)
+	releaseFlag(cmd, &f.release)
 	f.registerRules(cmd, properties.Catalogue())
 }
 
@@ -153,7 +155,7 @@ func (f *judgeFlags) rules(cmd *cobra.Command) (properties.Options, error) {
 	if cmd.Flags().Changed("rule") && len(f.only) == 0 {
 		return properties.Options{}, errors.New("--rule names no rule")
 	}
-	return properties.Options{Only: f.only, Skip: f.skip}, nil
+	return properties.Options{Release: f.release, Only: f.only, Skip: f.skip}, nil
 }
 
 // options returns the options that the flags and the target call for.

@@ -46,8 +46,10 @@ func (a *app) testCommand() *cobra.Command {
 // registerRuns adds the flags that say which runs are made, and where the result goes.
 func (f *testFlags) registerRuns(cmd *cobra.Command, defaultRuns string) {
 	f.output.registerWithHTML(cmd)
-	choiceFlag(cmd, &f.profile, "profile", "full", "basic has only create, join, kill and elect; records adds produce, lose and wipe to full", "basic", "full", "records")
-	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default both)", "on", "off")
+	choiceFlag(cmd, &f.profile, "profile", "full", "basic has only create, join, kill and elect; "+
+		"records adds produce, lose and wipe to full; extended adds fail-disk, defaults, feature, cordon, uncordon and failover",
+		"basic", "full", "records", "extended")
+	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas at the start of a run (default both)", "on", "off")
 	verbsFlag(cmd, &f.verbs)
 	withoutFlag(cmd, &f.judge.without)
 	f.bounds.register(cmd)
@@ -103,6 +105,8 @@ func (f *testFlags) parseProfile(cmd *cobra.Command) (p gen.Profile, err error) 
 		p.Verbs = gen.Basic().Verbs
 	case "records":
 		p.Verbs = gen.Records().Verbs
+	case "extended":
+		p.Verbs = gen.Extended().Verbs
 	}
 	verbs, err := parseVerbs(cmd, f.verbs)
 	if err != nil {
@@ -115,6 +119,9 @@ func (f *testFlags) parseProfile(cmd *cobra.Command) (p gen.Profile, err error) 
 		p.Verbs = verbs
 	}
 	p.ELR = model.Switch(f.elr)
+	if err := checkReleaseHas(f.judge.release, p.ELR, verbs); err != nil {
+		return p, err
+	}
 	return f.bounds.bound(cmd, p)
 }
 

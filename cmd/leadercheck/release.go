@@ -1,0 +1,50 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/leadercheck/leadercheck/gen"
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+)
+
+// A releaseValue is the value of --release.
+type releaseValue struct{ release *model.Release }
+
+func (v releaseValue) String() string { return string(*v.release) }
+func (v releaseValue) Type() string   { return strings.Join(releaseNames(), "|") }
+
+func (v releaseValue) Set(name string) (err error) {
+	*v.release, err = scenario.ParseRelease(strings.TrimSpace(name))
+	return err
+}
+
+func releaseNames() (names []string) {
+	for _, release := range model.Releases() {
+		names = append(names, string(release))
+	}
+	return names
+}
+
+// releaseFlag adds --release, which leaves to empty unless it is given.
+func releaseFlag(cmd *cobra.Command, to *model.Release) {
+	usage := fmt.Sprintf("the Kafka release whose behaviour is expected (default %s)", model.DefaultRelease)
+	cmd.Flags().Var(releaseValue{to}, "release", usage)
+	complete(cmd, "release", releaseNames())
+}
+
+// checkReleaseHas refuses an --elr or --verbs that asks for what the release lacks.
+func checkReleaseHas(release model.Release, elr model.Switch, verbs []model.Verb) error {
+	if elr == model.On && !release.HasELR() {
+		return fmt.Errorf("--elr on: release %s has no Eligible Leader Replicas", release)
+	}
+	for _, verb := range verbs {
+		if !gen.InRelease(verb, release) {
+			return fmt.Errorf("--verbs: release %s has no %s", release, verb)
+		}
+	}
+	return nil
+}
