@@ -27,7 +27,7 @@ func TestFindings(t *testing.T) {
 	rows := findingRow.FindAllStringSubmatch(string(page), -1)
 	require.GreaterOrEqual(t, len(rows), 11)
 
-	for column, release := range []string{"4.0.2", "4.1.2", "4.2.2", "4.3.1", "4.4.0"} {
+	for column, release := range versions {
 		if release != DefaultRelease && !*allReleases {
 			continue
 		}
@@ -36,7 +36,7 @@ func TestFindings(t *testing.T) {
 			for _, row := range rows {
 				// Neither the expect lines nor the placements of 4.3.1 are to be taken on trust.
 				sc := scenarios(t, row[1])[0]
-				bare := scenario.New(sc.ELR, sc.Commands()...)
+				bare := scenario.New(sc.ELR && bed.HasELR(), sc.Commands()...)
 				for i := range bare.Steps {
 					bare.Steps[i].Command.Placed, bare.Steps[i].Refusal = nil, sc.Steps[i].Refusal
 				}

@@ -3,6 +3,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"os"
@@ -56,6 +57,13 @@ func scenarios(t testing.TB, patterns ...string) (all []*scenario.Scenario) {
 	return all
 }
 
+// scenariosOf keeps the scenarios that are about one release.
+func scenariosOf(t testing.TB, release model.Release, patterns ...string) []*scenario.Scenario {
+	return slices.DeleteFunc(scenarios(t, patterns...), func(sc *scenario.Scenario) bool {
+		return cmp.Or(sc.Release, model.DefaultRelease) != release
+	})
+}
+
 // produces reports whether sc writes records, which played brokers do not hold.
 func produces(sc *scenario.Scenario) bool {
 	return slices.ContainsFunc(sc.Commands(), func(cmd model.Command) bool { return cmd.Verb == model.Produce })
@@ -69,7 +77,7 @@ func requirePass(t testing.TB, r *properties.Report) {
 func TestController(t *testing.T) {
 	bed := open(t, DefaultRelease)
 	t.Run("replays the documented scenarios", func(t *testing.T) {
-		withoutRecords := slices.DeleteFunc(scenarios(t, "*", "*/*"), produces)
+		withoutRecords := slices.DeleteFunc(scenariosOf(t, model.DefaultRelease, "*", "*/*"), produces)
 		requirePass(t, properties.Replay(t.Context(), bed.Controller, patient(properties.Options{}), withoutRecords...))
 	})
 	t.Run("is the model", func(t *testing.T) {

@@ -27,6 +27,33 @@ func TestOnlyTheDocumentedFaultsAreExcused(t *testing.T) {
 	assert.Empty(t, l.Excuses(model.Command{Verb: model.Heal, Broker: 2})(model.UnknownServerError))
 }
 
+func TestAFormerReplicaExcusesAFaultOnlyWhileItIsLive(t *testing.T) {
+	heal := model.Command{Verb: model.Heal, Broker: 2}
+	elect := model.Command{Verb: model.Elect, Topic: "t"}
+	addBack := model.Command{Verb: model.Reassign, Topic: "t", Brokers: model.IDs{1, 2}}
+	for name, c := range map[string]struct {
+		row    model.Partition
+		cmd    model.Command
+		defect string
+	}{
+		"last known leader": {model.Partition{Leader: model.NoLeader, LastKnownELR: model.IDs{2}}, elect, formerLastKnown},
+		"leader on 4.0":     {model.Partition{Leader: 2, ISR: model.IDs{2}}, elect, formerLastKnown},
+		"in the ELR":        {model.Partition{Leader: model.NoLeader, ELR: model.IDs{2}}, addBack, formerReplica},
+	} {
+		l, id := newMetadataLog(nil), newUUID()
+		c.row.Topic = "t"
+		c.row.Replicas = model.IDs{1}
+		l.topics[id] = &loggedTopic{id, "t", map[int]*loggedPartition{0: {Partition: c.row}}}
+
+		l.fenced[2] = true
+		assert.Empty(t, l.Excuses(c.cmd)(model.UnknownServerError), name)
+		assert.Equal(t, c.defect == formerLastKnown, l.Excuses(heal)(model.UnknownServerError) != "", name)
+		l.fenced[2] = false
+		assert.Equal(t, c.defect, l.Excuses(c.cmd)(model.UnknownServerError), name)
+		assert.Empty(t, l.Excuses(c.cmd)(model.Accepted), name)
+	}
+}
+
 func TestUnknownVerbsAreDeclined(t *testing.T) {
 	played := &Played{Controller: &Controller{Log: newMetadataLog(nil)}}
 	for _, verb := range []model.Verb{model.Given, "no-such-verb"} {
