@@ -189,7 +189,7 @@ func (r *resolver) follower(fits func(*model.Partition, model.BrokerID) bool) bo
 		return r.cluster.Live(id) || r.mayBeInvalid && r.cluster.Status(id) != model.Unregistered
 	}
 	followers := func(p *model.Partition) model.IDs {
-		if p.Leader == model.NoLeader {
+		if !r.cluster.Live(p.Leader) || !p.Replicas.Has(p.Leader) {
 			return nil
 		}
 		return p.Replicas.Filter(func(id model.BrokerID) bool { return id != p.Leader && fits(p, id) && usable(id) })

@@ -39,7 +39,7 @@ func (c *change) catchesUp(id model.BrokerID) bool {
 		return false
 	}
 	return id == c.Command.Broker && c.names(model.Sync) &&
-		c.was.Leader != model.NoLeader && c.was.Replicas.Has(id) && !c.was.ISR.Has(id)
+		c.Before.Live(c.was.Leader) && c.was.Replicas.Has(c.was.Leader) && c.was.Replicas.Has(id) && !c.was.ISR.Has(id)
 }
 
 // inSync reports whether id has everything that the partition has.

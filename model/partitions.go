@@ -11,7 +11,7 @@ func (c *Cluster) sync(cmd *Command) Refusal {
 	switch {
 	case p == nil:
 		return UnknownTopicOrPartition
-	case !p.behind(id):
+	case !c.behind(p, id):
 		return NotApplicable
 	case !c.Live(id):
 		return IneligibleReplica
@@ -31,16 +31,17 @@ func (c *Cluster) syncAll(id BrokerID) Refusal {
 	}
 	for _, partitionZero := range [...]bool{true, false} {
 		catchesUp := func(p *Partition) bool {
-			return (p.Index == 0) == partitionZero && p.behind(id) && !p.FailedDisks.Has(id)
+			return (p.Index == 0) == partitionZero && c.behind(p, id) && !p.FailedDisks.Has(id)
 		}
 		c.request(catchesUp, func(p *proposal) { p.ISR = p.ISR.With(id) })
 	}
 	return Accepted
 }
 
-// behind reports whether id has a leader to catch up with.
-func (p *Partition) behind(id BrokerID) bool {
-	return p.Leader != NoLeader && p.Replicas.Has(id) && !p.ISR.Has(id)
+// behind reports whether id has a leader to catch up with. One that is dead,
+// or no replica, as release 4.0 may elect, serves nobody.
+func (c *Cluster) behind(p *Partition, id BrokerID) bool {
+	return c.Live(p.Leader) && p.Replicas.Has(p.Leader) && p.Replicas.Has(id) && !p.ISR.Has(id)
 }
 
 func (c *Cluster) lag(cmd *Command) Refusal {

@@ -19,7 +19,8 @@ func (p *Played) alterISRs(ctx context.Context, cmd model.Command) error {
 		return p.AlterISR(ctx, cmd)
 	}
 	for _, q := range p.Log.Partitions() {
-		behind := q.Leader != model.NoLeader && q.Replicas.Has(cmd.Broker) && !q.ISR.Has(cmd.Broker)
+		hasServingLeader := p.Log.Unfenced(q.Leader) && q.Replicas.Has(q.Leader)
+		behind := hasServingLeader && q.Replicas.Has(cmd.Broker) && !q.ISR.Has(cmd.Broker)
 		if behind && !p.onFailedDisk(p.broker(cmd.Broker), &q) {
 			cmd.Topic, cmd.Partition = q.Topic, q.Index
 			if err := p.AlterISR(ctx, cmd); err != nil {
