@@ -76,6 +76,7 @@ type target struct {
 	command   string
 	quietTime time.Duration
 	kafka     kafka.Config
+	lacksELR  bool // it is a Kafka from before ELR; known once it has started
 }
 
 func (f *targetFlags) parse(cmd *cobra.Command) (*target, error) {
@@ -165,6 +166,7 @@ func (t *target) openBed(ctx context.Context, log io.Writer) (*kafka.Bed, error)
 	bed, err := kafka.Open(ctx, t.kafka)
 	if err == nil {
 		t.name = t.kind + ":" + bed.Release()
+		t.lacksELR = !bed.HasELR()
 	}
 	return bed, err
 }

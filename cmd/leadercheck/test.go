@@ -136,6 +136,10 @@ func (a *app) test(cmd *cobra.Command, f *testFlags) error {
 	}
 	factory, stop := t.start(cmd.Context(), a.stderr)
 	defer stop()
+	if t.lacksELR && o.Release == "" && o.Profile.ELR == "" {
+		o.Profile.ELR = model.Off
+		fmt.Fprintf(a.stderr, "%s has no ELR, so every run has it off. It is held to release %s; --release 3.9 holds it to its own.\n", t.name, model.DefaultRelease)
+	}
 	var done func()
 	o.Progress, done = a.progress("%d runs, %d steps")
 	r := properties.Check(cmd.Context(), factory, o)
