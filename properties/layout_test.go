@@ -42,7 +42,7 @@ var mayImport = map[string][]string{
 	"properties/kafka": append([]string{"github.com/twmb/franz-go", "properties/internal/proc", "properties/kafka/internal/admin",
 		"properties/kafka/internal/auth", "properties/kafka/internal/brokers", "properties/kafka/internal/dist", "properties/kafka/internal/kraft"}, core...),
 	"properties/kafka/internal/admin": {"github.com/twmb/franz-go", "model", "model/describe", "properties"},
-	"properties/kafka/sim":            {"github.com/twmb/franz-go", "model"},
+	"properties/kafka/sim":            {"github.com/twmb/franz-go", "model", "properties/kafka/internal/admin"},
 	"properties/kafka/internal/auth": {"github.com/twmb/franz-go", "github.com/magiconair/properties",
 		"software.sslmate.com/src/go-pkcs12", "github.com/pavlo-v-chernykh/keystore-go", "model/scenario"},
 	"properties/kafka/internal/tooltest": {"properties", "properties/internal/proc", "properties/kafka/internal/dist"},

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties/gate"
 	"github.com/leadercheck/leadercheck/properties/report"
 )
@@ -70,6 +71,7 @@ func (a *app) gateOptions(cmd *cobra.Command, f *checkFlags) (o gate.Options, er
 	if !cmd.Flags().Changed("failures") && f.plan == "" {
 		o.Failures = 1
 	}
+	o.LearnRelease = len(f.bootstrap) > 0
 	o.Lasting = true
 	o.StandingOnly = cmd.Flags().Changed("failures") && o.Failures == 0
 	o.Tolerate, err = toleratedHarms(f.failOn)
@@ -133,7 +135,7 @@ func (a *app) check(cmd *cobra.Command, f *checkFlags, args []string) error {
 		v.Replay = worst.Replay
 	}
 	return a.print(cmd, &f.output, result{
-		verdict: r.Verdict, text: r.String(), cases: report.FindingCases(r),
+		verdict: r.Verdict, text: r.String(), cases: append(report.FindingCases(r), releaseCases(r.Release)...),
 		page: func(w io.Writer) error {
 			title := "Checking " + strings.Join(slices.Concat(args, f.bootstrap), ",")
 			return report.Gate(w, report.Heading{Title: title, Verdict: r.Verdict, Summary: strings.TrimPrefix(r.Reason+". Checked "+r.Checked+".", ". ")}, r)
@@ -143,6 +145,14 @@ func (a *app) check(cmd *cobra.Command, f *checkFlags, args []string) error {
 			*gate.Result
 		}{v, r},
 	})
+}
+
+// releaseCases tells a reader of JUnit which release was followed, if one was named or learned.
+func releaseCases(release model.Release) []report.Case {
+	if release == "" {
+		return nil
+	}
+	return []report.Case{{Name: "other releases", Message: "the model followed Kafka " + string(release) + " alone"}}
 }
 
 // saveFindings writes the scenario of each finding that fails the gate, and gives it its replay command.

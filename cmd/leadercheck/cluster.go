@@ -38,6 +38,7 @@ func (f *clusterFlags) register(cmd *cobra.Command) {
 	flags.IntVar(&f.options.MinISR, "min-isr", 0, "min.insync.replicas of topics that do not show it")
 	choiceFlag(cmd, &f.unclean, "unclean", "", "unclean.leader.election.enable of topics that do not show it (default off)", "on", "off")
 	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default as the listing suggests)", "on", "off")
+	releaseFlag(cmd, &f.options.Release)
 	flags.BoolVar(&f.options.UncappedMinISR, "uncapped-min-isr", false, "the brokers are 3.6 or older, and do not cap min ISR at the replica count")
 	flags.BoolVar(&f.options.Partial, "partial", false, "let a filtered or cut listing pass")
 }

@@ -65,7 +65,7 @@ func (a *app) roll(cmd *cobra.Command, f *rollFlags, args []string) error {
 		cases = append(cases, report.Case{Name: fmt.Sprint("broker ", b.ID), Verdict: properties.Fail, Message: b.Reason})
 	}
 	return a.print(cmd, &f.output, result{
-		verdict: r.Verdict, text: r.String(), cases: cases,
+		verdict: r.Verdict, text: r.String(), cases: append(cases, releaseCases(r.Release)...),
 		json: struct {
 			verdictKeys
 			*gate.RollResult

@@ -50,6 +50,9 @@ type Listing struct {
 	SilentVoters   model.IDs       // the voters that have stopped fetching
 	UncleanAssumed map[string]bool // the topics whose unclean setting is a broker's own, which the controller may not share
 	Withheld       Withheld
+	Inherited      map[string]Inherited // by topic, where its settings were read
+	Release        model.Release        // the one that the cluster seems to run; empty if it does not say
+	ReleaseBasis   string               // a clause on how that is known, and how surely
 
 	ELR           model.Switch    // On if it is known to be, Off if it is known not to be
 	ShowsELR      bool            // there is an ELR column, even if it is empty
@@ -67,6 +70,9 @@ type Listing struct {
 	// Partial says why some partitions are known to be missing, or is empty.
 	Partial string
 }
+
+// Inherited says which of a topic's settings are not its own, and so follow the cluster's default.
+type Inherited struct{ MinISR, Unclean bool }
 
 // Withheld is what a live cluster was asked for and did not give.
 type Withheld struct {

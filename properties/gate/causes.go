@@ -29,6 +29,12 @@ const (
 	stuckMove           cause = "move-cannot-finish"
 	unregisteredReplica cause = "replica-on-unregistered-broker"
 	noEligibleLeader    cause = "no-eligible-leader"
+
+	noneEligibleNow cause = "live-replicas-not-eligible"
+	deadLeader      cause = "leader-is-down"
+	elrOnInOutage   cause = "elr-turned-on-in-outage"
+	elrOffInOutage  cause = "elr-turned-off-in-outage"
+	defaultInOutage cause = "default-min-isr-set-in-outage"
 )
 
 // causeOf explains a harm that p suffers now, or would under a risk that is not nil.

@@ -5,8 +5,9 @@ package gate
 type explanation struct{ reason, fix string }
 
 const (
-	seeRemedies   = "See the remedies."
-	changeThePlan = "Change the plan, and check it again."
+	seeRemedies    = "See the remedies."
+	changeThePlan  = "Change the plan, and check it again."
+	afterTheOutage = "Change the plan to take that step once every partition has a leader, and check it again."
 )
 
 var explanations = map[cause]explanation{
@@ -30,6 +31,12 @@ var explanations = map[cause]explanation{
 	stuckMove:           {"the new replicas cannot catch up with the brokers that are live now", changeThePlan},
 	unregisteredReplica: {"a replica is on a broker that has left for good", changeThePlan + " --retire finds a safe way to empty a broker."},
 	noEligibleLeader:    {"with every broker back, no replica is known to have every committed record", changeThePlan + " A change of min.insync.replicas empties the ELR."},
+
+	noneEligibleNow: {"every replica is live, but none is in the ISR or ELR, as when min.insync.replicas or the ELR feature is changed during an outage", seeRemedies},
+	deadLeader:      {"the leader is down, or its disk has failed; Kafka 4.0 elects the last known leader even so", seeRemedies},
+	elrOnInOutage:   {"ELR is turned on during the outage, so the last in-sync replica loses its seat when it returns from a crash, and no broker's return ends the outage", afterTheOutage},
+	elrOffInOutage:  {"ELR is turned off during the outage, so Kafka forgets the replicas that it waits for, and no broker's return is sure to end the outage", afterTheOutage},
+	defaultInOutage: {"setting the default min.insync.replicas, even to the same value, empties every ELR, so no broker's return ends the outage", afterTheOutage},
 }
 
 func explain(key findingKey) explanation {

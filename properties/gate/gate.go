@@ -51,6 +51,11 @@ type Options struct {
 	Ignore   []string  // topics whose harms do not, as path.Match patterns
 	Baseline *Baseline // predicted findings that do not
 
+	// Release is that of the controller. If it is empty, it is the plan's; or, with LearnRelease,
+	// the one that a live cluster showed; or else [model.DefaultRelease].
+	Release      model.Release
+	LearnRelease bool
+
 	Racks          map[model.BrokerID]string
 	AllLive        model.IDs // every live broker, as [RacksFile.Live]; unused if the listing names them itself
 	Dead, Live     model.IDs
@@ -65,7 +70,7 @@ type Options struct {
 
 // A subject is a cluster under check, with the means to ask what losses do to it.
 type subject struct {
-	cluster  model.Cluster // its partitions are the check's own, to write to; a dead broker is Killed, or Stopped if cleanly
+	cluster  model.Cluster // its partitions are the check's own, to write to; its topics hold the settings in force; a dead broker is Killed, or Stopped if cleanly
 	racks    *whatif.Racks
 	analyzer *whatif.Analyzer
 	failures int
@@ -111,6 +116,9 @@ func Check(ctx context.Context, l *describe.Listing, o Options) (*Result, error)
 	}
 	o.Baseline.report(result)
 	result.Checked = describeScope(o, s.racks, len(names.steps), describeEnding(o, result))
+	if result.Release != "" {
+		result.Checked += "; as Kafka " + string(result.Release)
+	}
 	result.Verdict, result.Reason = verdict(l, o, ignored, result.Findings, append(doubts(s, interrupted), result.planDoubts...))
 	return result, nil
 }

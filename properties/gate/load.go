@@ -24,6 +24,9 @@ func load(l *describe.Listing, o Options, result *Result) (*subject, error) {
 	l = withLiveBrokers(l, o.AllLive)
 	ld := &loader{options: o, dead: o.Dead.With(o.Stopped...), voters: votersOf(l, o), result: result}
 	ld.cluster.Partitions = slices.Clone(l.Partitions)
+	if err := ld.loadRelease(l); err != nil {
+		return nil, err
+	}
 	if err := ld.loadBrokers(l); err != nil {
 		return nil, err
 	}
@@ -117,24 +120,52 @@ func (ld *loader) loadSettings(l *describe.Listing) {
 }
 
 func (ld *loader) loadELR(l *describe.Listing) {
-	mode := cmp.Or(ld.options.ELR, l.ELR, ld.options.Plan.elr())
+	if !ld.cluster.Release.HasELR() {
+		return
+	}
+	plan := ld.options.Plan
+	mode := cmp.Or(ld.options.ELR, l.ELR, plan.elr())
+	firstSwitch := plan.first(func(cmd *model.Command) bool { return cmd.Verb == model.Feature })
 	switch {
 	case ld.options.ELR == model.Off && slices.ContainsFunc(l.Partitions, func(p model.Partition) bool { return len(p.ELR) > 0 }):
-		for i := range ld.cluster.Partitions {
-			ld.cluster.Partitions[i].ELR, ld.cluster.Partitions[i].LastKnownELR = nil, nil
-		}
-		ld.result.assume("Eligible Leader Replicas are off, as given, so the ELRs in the listing are disregarded. (--elr)")
+		ld.disregardELRs()
 	case ld.options.ELR == "" && l.ELR == model.Off && l.ShowsELR:
 		ld.result.assume("Eligible Leader Replicas are off, by the settings in the listing. Their column is printed either way. (--elr)")
 	case mode == "" && l.ShowsELR && slices.ContainsFunc(l.Partitions, offlineInSync):
 		ld.result.assume("Eligible Leader Replicas are off, as an offline partition keeps its ISR. Their column is printed either way. (--elr)")
+	case mode == "" && firstSwitch != nil && firstSwitch.Command.ELR == model.On:
+		ld.result.assume("Eligible Leader Replicas are off, as the plan turns them on. (--elr)")
+	case mode == "" && firstSwitch != nil && !slices.ContainsFunc(l.Partitions, offlineInSync):
+		mode = model.On
+		ld.result.assume("Eligible Leader Replicas are on, as the plan turns them off. (--elr)")
 	case mode == "" && l.ShowsELR:
 		mode = model.On
 		ld.result.assume("Eligible Leader Replicas are on, as the listing has a column for them, though that is printed with them off too. (--elr)")
 	case mode == "":
 		ld.result.assume("Eligible Leader Replicas are off, as the listing shows none. (--elr)")
+	case ld.options.ELR == "" && l.ELR == "" && plan.script.Release != "":
+		ld.result.assume("Eligible Leader Replicas are %s, by the plan's cluster line. (--elr)", mode)
 	}
 	ld.cluster.ELR = mode == model.On
+}
+
+// disregardELRs empties the ELRs of a cluster that has the feature off. Only a
+// partition with no ISR keeps its own, as Kafka still elects from that, once.
+func (ld *loader) disregardELRs() {
+	var kept sample
+	for i := range ld.cluster.Partitions {
+		p := &ld.cluster.Partitions[i]
+		if len(p.ISR) == 0 && len(p.ELR) > 0 {
+			kept.add(p)
+			continue
+		}
+		p.ELR, p.LastKnownELR = nil, nil
+	}
+	var except string
+	if kept.count > 0 {
+		except = ", but for " + kept.String() + " with no ISR, where they are left from when it was on"
+	}
+	ld.result.assume("Eligible Leader Replicas are off, as given, so the ELRs in the listing are disregarded%s. (--elr)", except)
 }
 
 // offlineInSync reports whether p has no leader and keeps its ISR, which Kafka empties with ELR on.

@@ -80,9 +80,14 @@ func (ld *loader) loadBrokers(l *describe.Listing) error {
 		return fmt.Errorf("%d brokers is past the limit of %d", len(live), maxBrokers)
 	}
 
-	var crashed model.IDs
+	var crashed, cordoned model.IDs
+	for _, b := range slices.Concat(l.Brokers, l.Fenced) {
+		if b.Cordoned {
+			cordoned = append(cordoned, b.ID)
+		}
+	}
 	for _, id := range slices.Sorted(maps.Keys(live)) {
-		b := model.Broker{ID: id, Status: model.Live}
+		b := model.Broker{ID: id, Status: model.Live, Cordoned: cordoned.Has(id)}
 		switch {
 		case ld.options.Stopped.Has(id):
 			b.Status = model.Stopped

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties/internal/whatif"
 )
 
 // noteMoves notes the reassignments that are open, and those among them that cannot finish.
@@ -36,14 +37,15 @@ func noteMoves(c *model.Cluster, result *Result) {
 
 // whyStuck says why p's move cannot finish with the brokers and disks as they are, or is empty if it can.
 func whyStuck(c *model.Cluster, p *model.Partition) string {
-	if p.Leader == model.NoLeader {
+	if whatif.IsOffline(c, p) {
 		return "has no leader to copy from"
 	}
 	staying := p.Replicas.Without(p.Removing...)
 	awaited := p.Adding
 	canCatchUp := func(id model.BrokerID) bool { return c.CanLead(p, id) }
 	// A move that lowers the replica count waits for all that stay, and any move for one of them.
-	if len(p.Removing) > len(p.Adding) || staying.First(canCatchUp) == model.NoLeader {
+	// Before Kafka 4.3, every move waits for them all.
+	if len(p.Removing) > len(p.Adding) || c.Release.Before("4.3") || staying.First(canCatchUp) == model.NoLeader {
 		awaited = staying
 	}
 	if unable := awaited.Without(awaited.Filter(canCatchUp)...); len(unable) > 0 {

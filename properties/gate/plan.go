@@ -84,3 +84,16 @@ func (p *Plan) elr() model.Switch {
 	}
 	return model.Off
 }
+
+// first returns the first step whose command matches, or nil.
+func (p *Plan) first(matches func(*model.Command) bool) *scenario.Step {
+	if p == nil {
+		return nil
+	}
+	for i := range p.script.Steps {
+		if step := &p.script.Steps[i]; matches(&step.Command) {
+			return step
+		}
+	}
+	return nil
+}

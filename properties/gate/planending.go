@@ -72,7 +72,7 @@ func (e *ending) judgeSettled(settled *subject, p *model.Partition, profile *wha
 	}
 	c := &settled.cluster
 	show := func() witness { return witness{scene: whatif.Scene(c, p)} }
-	if profile.Now != whatif.Unharmed && profile.Now != base.Now {
+	if profile.Now != whatif.Unharmed && profile.Now != base.Now && !findings.blamesAStep(p) {
 		key := findingKey{harm: Harm(profile.Now), cause: standingCause(c, p), byPlan: true}
 		findings.add(key, p, trigger{step: settledStep}, show)
 	}
@@ -84,7 +84,7 @@ func standingCause(c *model.Cluster, p *model.Partition) cause {
 	switch {
 	case len(lastingReplicas(c, p)) < len(p.Replicas)-len(p.Removing):
 		return unregisteredReplica
-	case p.Leader == model.NoLeader:
+	case whatif.IsOffline(c, p):
 		return noEligibleLeader
 	}
 	return noSpareCopy

@@ -84,7 +84,7 @@ func (r *planRun) unknownFields(p *model.Partition) model.Fields {
 	return model.Epoch
 }
 
-// doubtPlan records an expect line that could not be judged, which rules out a pass.
+// doubtPlan records a part of the plan that could not be judged, which rules out a pass.
 func (r *Result) doubtPlan(why string) {
 	const shown = 5
 	r.planDoubts = append(r.planDoubts, why)

@@ -55,7 +55,7 @@ func (r *planRun) changesRisksOfAll(cmd *model.Command) bool {
 func (r *planRun) judgeRow(ctx context.Context, s *invariants.Step, was, p *model.Partition) error {
 	c, cmd := &s.After, &s.Command
 	show := func() witness {
-		if was == nil || cmd.Places() || cmd.Verb == model.Given {
+		if was == nil || cmd.Places() || cmd.Verb == model.Given || cmd.Verb == model.Defaults {
 			return witness{scene: whatif.Scene(c, p)}
 		}
 		return witness{scene: whatif.Scene(&s.Before, was, p.Replicas.With(cmd.Brokers...).With(cmd.Broker)...)}.then(*cmd)
@@ -74,6 +74,7 @@ func (r *planRun) judgeRow(ctx context.Context, s *invariants.Step, was, p *mode
 		r.findings.add(findingKey{harm: Data, cause: hiddenStale, byPlan: true}, p, r.lastStep(), show)
 	}
 	r.watchFalseELR(was, p)
+	r.judgeOutage(s, was, p)
 	if election, pending := whatif.PendingUncleanElection(c, p); pending && !awaitsUncleanElection(&s.Before, was) {
 		r.findings.add(findingKey{harm: Data, cause: uncleanOn, byPlan: true}, p, r.lastStep(), func() witness { return show().then(election) })
 	}
@@ -113,6 +114,8 @@ func awaitsUncleanElection(c *model.Cluster, p *model.Partition) bool {
 // concerns reports whether a command can change p's harms or risks and leave its row as it was.
 func concerns(cmd *model.Command, p *model.Partition) bool {
 	switch {
+	case cmd.Verb == model.Defaults || cmd.Verb == model.Feature:
+		return true
 	case aboutOnePartition(cmd):
 		return cmd.Covers(p)
 	case cmd.Topic != "":

@@ -14,8 +14,9 @@ import (
 // reads and copies every row that it is given, so each command is given only
 // the rows that it can change, a batch at a time.
 type rowStore struct {
-	cluster *model.Cluster // whose partitions it writes to
-	marks   []rowMark      // of each partition
+	cluster  *model.Cluster // whose partitions it writes to
+	marks    []rowMark      // of each partition
+	settings *inheritance
 }
 
 // planBatchSize keeps a batch small enough for the model's searches in it to be short.
@@ -59,8 +60,8 @@ func marksOf(partitions []model.Partition) []rowMark {
 	return marks
 }
 
-func newRowStore(c *model.Cluster) *rowStore {
-	return &rowStore{cluster: c, marks: marksOf(c.Partitions)}
+func newRowStore(c *model.Cluster, settings *inheritance) *rowStore {
+	return &rowStore{cluster: c, marks: marksOf(c.Partitions), settings: settings}
 }
 
 // apply carries out a command. Unless it is refused, visit sees it as steps that
@@ -71,8 +72,10 @@ func (s *rowStore) apply(cmd model.Command, everyRow bool, visit func(*invariant
 	if cmd.Topic != "" && !aboutOnePartition(&cmd) {
 		return s.applyToTopic(cmd, visit)
 	}
-	// With no rows, the model still says what becomes of the brokers.
-	outcome, refusal := model.Apply(model.Cluster{Brokers: c.Brokers}, cmd)
+	// With no rows, the model still says what becomes of the brokers and the settings.
+	rowless := c.Emptied()
+	rowless.Brokers, rowless.Topics = c.Brokers, c.Topics
+	outcome, refusal := s.settings.apply(rowless, cmd)
 	var rows []int
 	switch {
 	case cmd.Topic != "":
@@ -94,7 +97,7 @@ func (s *rowStore) apply(cmd model.Command, everyRow bool, visit func(*invariant
 		}
 		rows = rows[size:]
 	}
-	c.Brokers = outcome.Brokers
+	c.ELR, c.Brokers, c.Topics = outcome.ELR, outcome.Brokers, outcome.Topics
 	return model.Accepted, nil
 }
 
@@ -113,6 +116,8 @@ func (s *rowStore) reachedBy(cmd *model.Command) (rows []int) {
 		state = markOffline
 	case model.Elect:
 		state = markOffline | markNotPreferred
+	case model.Cordon, model.Uncordon, model.Failover:
+		return nil
 	default:
 		state = markAny
 	}
@@ -146,11 +151,11 @@ func (s *rowStore) nextBatchSize(rows []int) int {
 	return size
 }
 
-// applyToRows carries out a command on some rows, given in order. It leaves the cluster's brokers as they were.
+// applyToRows carries out a command on some rows, given in order. It leaves the cluster's brokers and settings as they were.
 func (s *rowStore) applyToRows(cmd model.Command, rows []int, visit func(*invariants.Step) error) (model.Refusal, error) {
 	step := invariants.Step{Command: cmd}
 	step.Before, rows = s.cut(rows)
-	step.After, step.Refusal = model.Apply(step.Before, cmd)
+	step.After, step.Refusal = s.settings.apply(step.Before, cmd)
 	if step.Refusal != model.Accepted {
 		return step.Refusal, nil
 	}
@@ -164,7 +169,9 @@ func (s *rowStore) applyToRows(cmd model.Command, rows []int, visit func(*invari
 // cut returns a cluster of some rows and the partitions 0 that bear on them, and the indexes of all these.
 func (s *rowStore) cut(rows []int) (part model.Cluster, indexes []int) {
 	c := s.cluster
-	part = model.Cluster{ELR: c.ELR, Brokers: c.Brokers, Topics: make([]model.Topic, 0, len(rows))}
+	part = c.Emptied()
+	part.Brokers = c.Brokers
+	part.Topics = make([]model.Topic, 0, len(rows))
 	indexes = make([]int, 0, 2*len(rows))
 	for at, i := range rows {
 		p := &c.Partitions[i]
@@ -203,7 +210,7 @@ func (s *rowStore) applyToTopic(cmd model.Command, visit func(*invariants.Step) 
 	c := s.cluster
 	step := invariants.Step{Before: *c, Command: cmd}
 	step.Before.Partitions = slices.Clone(c.PartitionsOf(cmd.Topic))
-	step.After, step.Refusal = model.Apply(step.Before, cmd)
+	step.After, step.Refusal = s.settings.apply(step.Before, cmd)
 	if step.Refusal != model.Accepted {
 		return step.Refusal, nil
 	}

@@ -36,26 +36,38 @@ type planStep struct {
 // judgePlan runs the plan on a copy of the subject, whose partitions have the
 // given risk profiles. It returns the steps that it took.
 func judgePlan(ctx context.Context, l *describe.Listing, o Options, start *subject, profiles []*whatif.RiskProfile, findings *findingSet, result *Result) ([]planStep, error) {
-	r := &planRun{plan: o.Plan, now: start.tryingLosses(o.Failures), baseline: baseline{start.cluster.Partitions, profiles}, findings: findings, result: result}
+	r := &planRun{plan: o.Plan, baseline: baseline{start.cluster.Partitions, profiles}, findings: findings, result: result}
 	r.lacksELR = start.cluster.ELR && !l.ShowsELR && l.ELR != model.On
 	if err := r.checkSize(); err != nil {
 		return nil, err
 	}
+	r.doubtUnseenELRs(l, &start.cluster)
+	sources := sourcesOf(l, o)
+	guesses := sources.guesses(o.Plan, &start.cluster, result)
+	if err := r.judge(ctx, o, start, sources.reading(guesses[0])); err != nil {
+		return r.steps, err
+	}
+	return r.steps, r.doubtOtherReadings(ctx, o, start, sources, guesses[1:])
+}
+
+// judge runs the plan once, and judges its steps and where it leaves the cluster.
+func (r *planRun) judge(ctx context.Context, o Options, start *subject, settings *inheritance) error {
+	r.now = start.tryingLosses(o.Failures)
 	// A plan can put a broker in another rack, so what it is compared with is worked out first.
-	ending, err := newEnding(ctx, r.now.tryingLosses(lastingFailures(o)), o, findings.ignored)
+	ending, err := newEnding(ctx, r.now.tryingLosses(lastingFailures(o)), o, r.findings.ignored)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	r.now.cluster.Partitions = slices.Clone(start.cluster.Partitions)
-	r.rows = newRowStore(&r.now.cluster)
+	r.rows = newRowStore(&r.now.cluster, settings)
 	finished, err := r.run(ctx, o.Progress)
 	r.noteFalseELRs()
 	if !finished {
-		return r.steps, err
+		return err
 	}
-	noteOpenMoves(&r.now.cluster, result)
-	noteWeakerDurability(&start.cluster, &r.now.cluster, result)
-	return r.steps, ending.judge(ctx, r.now.cluster, findings, result)
+	noteOpenMoves(&r.now.cluster, r.result)
+	noteWeakerDurability(&start.cluster, &r.now.cluster, r.result)
+	return ending.judge(ctx, r.now.cluster, r.findings, r.result)
 }
 
 // tryingLosses returns the subject with an analyzer of its own. To that
@@ -78,7 +90,7 @@ func (r *planRun) checkSize() error {
 			wide++
 		}
 	}
-	if partitions := len(r.now.cluster.Partitions); wide*partitions > maxPlanRows {
+	if partitions := len(r.baseline.partitions); wide*partitions > maxPlanRows {
 		return r.plan.fail(0, "%d steps on %d partitions is past the limit of %d for their product", wide, partitions, maxPlanRows)
 	}
 	return nil

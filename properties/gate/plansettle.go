@@ -33,29 +33,41 @@ func settlePartition(c *model.Cluster, p *model.Partition) model.Partition {
 	if atRest {
 		return *p
 	}
-	scene := whatif.Scene(c, p)
-	scene.Topics[0].Unclean = false
-	apply := func(verb model.Verb, id model.BrokerID) {
-		scene, _ = model.Apply(scene, model.Command{Verb: verb, Broker: id})
+	scene, _ := settleScene(whatif.Scene(c, p), p)
+	return *scene.Partition(p.Topic, p.Index)
+}
+
+// settleScene returns the scene of p once it has settled, and the commands that took it there.
+func settleScene(scene model.Cluster, p *model.Partition) (settled model.Cluster, commands []model.Command) {
+	apply := func(cmd model.Command) {
+		scene, _ = model.Apply(scene, cmd)
+		commands = append(commands, cmd)
+	}
+	if scene.Topics[0].Unclean {
+		apply(model.Command{Verb: model.Config, Topic: p.Topic, Unclean: model.Off})
+	}
+	preferred := model.Command{Verb: model.Elect, Election: model.Preferred}
+	if hasLeftoverELR(&scene, p) {
+		apply(preferred) // Kafka's timer may hold one before any broker is back, and use up what is left of the ELR
 	}
 	for _, id := range p.FailedDisks {
-		apply(model.Stop, id) // a disk comes back when its broker restarts
+		apply(model.Command{Verb: model.Stop, Broker: id}) // a disk comes back when its broker restarts
 	}
 	brokers := scene.Brokers
 	for _, b := range brokers {
 		switch b.Status {
 		case model.Killed, model.Stopped:
-			apply(model.Restart, b.ID)
+			apply(model.Command{Verb: model.Restart, Broker: b.ID})
 		case model.Isolated:
-			apply(model.Heal, b.ID)
+			apply(model.Command{Verb: model.Heal, Broker: b.ID})
 		default:
 		}
 	}
 	for _, b := range brokers {
-		if !scene.Partition(p.Topic, p.Index).ISR.Has(b.ID) {
-			apply(model.Sync, b.ID)
+		if now := scene.Partition(p.Topic, p.Index); !now.ISR.Has(b.ID) && !whatif.IsOffline(&scene, now) {
+			apply(model.Command{Verb: model.Sync, Broker: b.ID})
 		}
 	}
-	scene, _ = model.Apply(scene, model.Command{Verb: model.Elect, Election: model.Preferred})
-	return *scene.Partition(p.Topic, p.Index)
+	apply(preferred)
+	return scene, commands
 }

@@ -60,7 +60,12 @@ func judgePresent(s *subject, findings *findingSet, result *Result) {
 // judgeOffline reports a partition that has no leader, and the unclean election that Kafka's timer is about to hold for it.
 func judgeOffline(c *model.Cluster, p *model.Partition, findings *findingSet) {
 	key, detail := findingKey{harm: Offline, cause: noLiveCopy}, ""
-	if failed := failedComplete(p); len(failed) > 0 {
+	switch failed := failedComplete(p); {
+	case p.Leader != model.NoLeader:
+		key.cause = deadLeader
+	case len(leadable(c, p)) == len(p.Replicas):
+		key.cause = noneEligibleNow
+	case len(failed) > 0:
 		key.cause = failedDisk
 		detail = p.Name() + " on broker " + someIDs(failed)
 	}
@@ -68,6 +73,11 @@ func judgeOffline(c *model.Cluster, p *model.Partition, findings *findingSet) {
 	if election, pending := whatif.PendingUncleanElection(c, p); pending {
 		findings.add(findingKey{harm: Data, cause: uncleanPending}, p, trigger{}, func() witness { return witness{scene: whatif.Scene(c, p)}.then(election) })
 	}
+}
+
+// leadable returns the replicas of p that are live, on sound disks.
+func leadable(c *model.Cluster, p *model.Partition) model.IDs {
+	return p.Replicas.Filter(func(id model.BrokerID) bool { return c.CanLead(p, id) })
 }
 
 // judgeFencings reports the lossy elections that follow from brokers that are dead already.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/describe"
+	"github.com/leadercheck/leadercheck/properties/internal/whatif"
 )
 
 // A Remedy is one thing to do, or to leave alone, which the model has run on
@@ -87,6 +88,9 @@ func (a *adviser) add(r Remedy) {
 // catchUp has every live replica of the scene's partition p catch up, and returns p as it is then.
 func catchUp(scene model.Cluster, p *model.Partition) model.Partition {
 	now := scene.Partition(p.Topic, p.Index)
+	if whatif.IsOffline(&scene, now) {
+		return *now
+	}
 	for _, id := range now.Replicas.Without(now.ISR...).Filter(scene.Live) {
 		scene, _ = model.Apply(scene, model.Command{Verb: model.Sync, Broker: id, Topic: p.Topic, Partition: p.Index})
 	}

@@ -101,7 +101,7 @@ func (m *movePlan) planTopic(ctx context.Context, topic model.Topic, failing map
 	partitions := m.cluster.PartitionsOf(topic.Name)
 	// A new min ISR empties the topic's ELRs, so it is safe only while there is nothing in them.
 	mayLower := !slices.ContainsFunc(partitions, func(p model.Partition) bool {
-		return len(p.ELR)+len(p.LastKnownELR) > 0 || m.analyzer.HarmNow(&m.cluster, &p) != whatif.Unharmed
+		return hasELRs(p) || m.analyzer.HarmNow(&m.cluster, &p) != whatif.Unharmed
 	})
 	var moves []move
 	during := topic
@@ -127,7 +127,8 @@ func (m *movePlan) planTopic(ctx context.Context, topic model.Topic, failing map
 		moves = append(moves, move{partition: p, target: target})
 	}
 
-	c := model.Cluster{ELR: m.cluster.ELR, Brokers: m.cluster.Brokers, Topics: []model.Topic{during}, Partitions: partitions}
+	c := m.cluster
+	c.Topics, c.Partitions = []model.Topic{during}, partitions
 	before := m.moved.count
 	for _, mv := range moves {
 		m.accept(&c, mv)

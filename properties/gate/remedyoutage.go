@@ -18,6 +18,7 @@ func (a *adviser) adviseOnOutage() {
 	}
 	r := newRecovery(a.subject)
 	order := r.startAll(a.options.Retire)
+	r, order = a.recoverBySwitchingELR(r, order)
 	disks := a.repairDisks(r)
 
 	a.holdUncleanElections(r, len(order) > 0)
@@ -28,6 +29,7 @@ func (a *adviser) adviseOnOutage() {
 	a.warnAgainstChanges()
 	a.adviseWaiting()
 	a.adviseUncleanElections(r)
+	a.adviseOnBarredElections(r)
 }
 
 // holdUncleanElections turns the setting off where Kafka would elect a stale replica before a
@@ -125,7 +127,7 @@ func (a *adviser) repairDisks(r *recovery) (texts []string) {
 func (a *adviser) warnAgainstChanges() {
 	var topics, warnings []string
 	for i := range a.cluster.Partitions {
-		if p := &a.cluster.Partitions[i]; len(p.ELR)+len(p.LastKnownELR) > 0 {
+		if p := &a.cluster.Partitions[i]; hasELRs(*p) {
 			topics = appendTopic(topics, p.Topic)
 		}
 	}
@@ -168,8 +170,7 @@ type uncleanElection struct {
 
 // try adds p if the model's unclean election gives it a leader.
 func (e *uncleanElection) try(c *model.Cluster, p *model.Partition) bool {
-	scene, _ := model.Apply(whatif.Scene(c, p), model.Command{Verb: model.Elect, Election: model.Unclean, Topic: p.Topic, Partition: p.Index})
-	leader := scene.Partition(p.Topic, p.Index).Leader
+	leader := uncleanLeader(whatif.Scene(c, p), p)
 	if leader == model.NoLeader {
 		return false
 	}
@@ -179,6 +180,41 @@ func (e *uncleanElection) try(c *model.Cluster, p *model.Partition) bool {
 		e.leaders.names = append(e.leaders.names, fmt.Sprintf("broker %d would lead %s", leader, p.Name()))
 	}
 	return true
+}
+
+// uncleanLeader returns the live leader that an unclean election gives p in its scene, if any.
+func uncleanLeader(scene model.Cluster, p *model.Partition) model.BrokerID {
+	scene, _ = model.Apply(scene, model.Command{Verb: model.Elect, Election: model.Unclean, Topic: p.Topic, Partition: p.Index})
+	if p = scene.Partition(p.Topic, p.Index); whatif.IsOffline(&scene, p) {
+		return model.NoLeader
+	}
+	return p.Leader
+}
+
+// adviseOnBarredElections speaks of the partitions that have a live replica which no election can choose.
+func (a *adviser) adviseOnBarredElections(r *recovery) {
+	var barred, mendable sample
+	for i := range r.cluster.Partitions {
+		p := &r.cluster.Partitions[i]
+		if !whatif.IsOffline(&r.cluster, p) || len(leadable(&r.cluster, p)) == 0 {
+			continue
+		}
+		scene := whatif.Scene(&r.cluster, p)
+		if uncleanLeader(scene, p) != model.NoLeader {
+			continue
+		}
+		barred.add(p)
+		scene, _ = model.Apply(scene, model.Command{Verb: model.Config, Topic: p.Topic, MinISR: scene.Topics[0].MinISR + 1})
+		if uncleanLeader(scene, p) != model.NoLeader {
+			mendable.add(p)
+		}
+	}
+	if barred.count > 0 {
+		a.say("After the steps above, not even an unclean election brings back %s: Kafka %s holds to the last known leader, even one that is down or is -1.", &barred, r.cluster.Release)
+	}
+	if mendable.count > 0 {
+		a.say("Last resort for %s, once no other partition of the topic has an ELR: change the topic's min.insync.replicas and set it back, which makes Kafka forget that leader. Then check again, for the unclean election.", &mendable)
+	}
 }
 
 // adviseUncleanElections sorts the offline partitions by what is left if their brokers do not come back.
@@ -191,10 +227,10 @@ func (a *adviser) adviseUncleanElections(r *recovery) {
 		if now.Leader != model.NoLeader {
 			continue
 		}
-		if recovered.Leader == model.NoLeader && needed.try(&r.cluster, recovered) {
+		if whatif.IsOffline(&r.cluster, recovered) && needed.try(&r.cluster, recovered) {
 			continue
 		}
-		if !lastResort.try(&a.cluster, now) {
+		if !lastResort.try(&a.cluster, now) && len(leadable(&a.cluster, now)) == 0 {
 			noOtherCopy.add(now)
 			holders = holders.With(now.Replicas...)
 		}

@@ -41,7 +41,7 @@ func newPlacer(a *adviser) *placer {
 	c := &a.cluster
 	pl := &placer{
 		analyzer: whatif.New(whatif.Options{Failures: max(1, a.failures), Racks: a.racks, UncappedMinISR: a.options.UncappedMinISR}),
-		settled:  model.Cluster{ELR: c.ELR, Brokers: allLive(c.Brokers), Topics: make([]model.Topic, 1)},
+		settled:  model.Cluster{ELR: c.ELR, Release: c.Release, Brokers: allLive(c.Brokers), Topics: make([]model.Topic, 1)},
 		hosts:    map[model.BrokerID]*host{},
 	}
 	racks := map[string]int{"": noRack}
@@ -60,7 +60,7 @@ func newPlacer(a *adviser) *placer {
 		}
 	}
 	for _, b := range c.Brokers {
-		if b.Status == model.Live && !unfit.Has(b.ID) {
+		if b.Status == model.Live && !b.Cordoned && !unfit.Has(b.ID) {
 			pl.free = append(pl.free, pl.hosts[b.ID])
 		}
 	}

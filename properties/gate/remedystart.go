@@ -47,7 +47,7 @@ func newRecovery(s *subject) *recovery {
 
 // lagging returns the replicas of p that are out of sync, and need only time to catch up.
 func lagging(c *model.Cluster, p *model.Partition) model.IDs {
-	if p.Leader == model.NoLeader || len(p.ISR) == len(p.Replicas) {
+	if len(p.ISR) == len(p.Replicas) || whatif.IsOffline(c, p) {
 		return nil
 	}
 	return p.Replicas.Without(p.ISR...).Without(p.FailedDisks...).Filter(c.Live)
@@ -116,15 +116,36 @@ func (r *recovery) startAll(retire model.IDs) (order []start) {
 		order = append(order, start{id: best, gain: *gains[best]})
 		waiting = waiting.Without(best)
 		delete(gains, best)
-		for _, i := range held[best] {
+		places := r.withLeftoverELRs(held[best], len(order) == 1)
+		for _, i := range places {
 			count(&c.Partitions[i], -1)
 		}
-		r.start(best, held[best])
-		for _, i := range held[best] {
+		r.start(best, places)
+		for _, i := range places {
 			count(&c.Partitions[i], +1)
 		}
 	}
 	return order
+}
+
+// withLeftoverELRs adds to the places of the first broker to start those that have a leftover ELR.
+// A start holds an election in every offline partition, which uses that up.
+func (r *recovery) withLeftoverELRs(places []int, isFirst bool) []int {
+	if !isFirst {
+		return places
+	}
+	for i := range r.cluster.Partitions {
+		if hasLeftoverELR(&r.cluster, &r.cluster.Partitions[i]) {
+			places = append(places, i)
+		}
+	}
+	slices.Sort(places)
+	return slices.Compact(places)
+}
+
+// hasLeftoverELR reports whether p waits for an ELR from before the feature was turned off.
+func hasLeftoverELR(c *model.Cluster, p *model.Partition) bool {
+	return !c.ELR && len(p.ISR) == 0 && len(p.ELR) > 0
 }
 
 func (r *recovery) gainOf(p *model.Partition, id model.BrokerID) gain {
@@ -139,7 +160,7 @@ func (r *recovery) gainOf(p *model.Partition, id model.BrokerID) gain {
 		g.emptied = 1
 	}
 	started := catchUp(step.After, p)
-	after := r.analyzer.HarmNow(c, &started)
+	after := r.analyzer.HarmNow(&step.After, &started)
 	if before == whatif.Offline && after != whatif.Offline {
 		g.online = 1
 	}
@@ -161,7 +182,7 @@ func (r *recovery) start(id model.BrokerID, places []int) {
 		p := &c.Partitions[i]
 		step := restart(c, p, id)
 		started := catchUp(step.After, p)
-		if p.Leader == model.NoLeader {
+		if whatif.IsOffline(c, p) {
 			r.emptied[i] = electsFromFalseELR(&step, p)
 			r.crashed[i] = !r.emptied[i] && whatif.LosesData(step, p)
 			configured := restart(&asConfigured, p, id).After
@@ -208,7 +229,8 @@ func (r *recovery) setStatus(id model.BrokerID, status model.Status) {
 
 // restart returns the step in which a broker starts, in the scene of p.
 func restart(c *model.Cluster, p *model.Partition, id model.BrokerID) invariants.Step {
-	step := invariants.Step{Before: whatif.Scene(c, p), Command: model.Command{Verb: model.Restart, Broker: id}}
+	scene := whatif.Scene(c, p, model.IDs{id}.Without(p.Replicas...)...)
+	step := invariants.Step{Before: scene, Command: model.Command{Verb: model.Restart, Broker: id}}
 	step.After, _ = model.Apply(step.Before, step.Command)
 	return step
 }

@@ -44,6 +44,15 @@ func (t Tools) setConfig(topic, name string, value any) string {
 	return t.command("kafka-configs", "--alter", "--entity-type", "topics", "--entity-name", topic, "--add-config", fmt.Sprint(name, "=", value))
 }
 
+// switchELR returns the command that turns Eligible Leader Replicas on or off.
+func (t Tools) switchELR(elr model.Switch) string {
+	const feature = "eligible.leader.replicas.version"
+	if elr == model.On {
+		return t.command("kafka-features", "upgrade", "--feature", feature+"=1")
+	}
+	return t.command("kafka-features", "downgrade", "--feature", feature+"=0")
+}
+
 func (t Tools) listUnderReplicated() string {
 	return t.command("kafka-topics", "--describe", "--under-replicated-partitions")
 }

@@ -25,6 +25,7 @@ func (t *moveTrial) try(c *model.Cluster, p *model.Partition, target model.IDs) 
 	for _, id := range target {
 		key = append(key, byte(slices.Index(p.Replicas, id))) // every new broker is live and empty, so all are alike
 	}
+	shared = shared && !slices.ContainsFunc(p.Replicas, c.Cordoned) // a shape does not show cordons
 	if outcome, known := t.outcomes[string(key)]; known && shared {
 		return outcome
 	}

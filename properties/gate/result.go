@@ -12,6 +12,8 @@ type Result struct {
 	Verdict properties.Verdict `json:"-"`
 	Reason  string             `json:"-"`
 
+	Release model.Release `json:"release,omitempty"` // that the model followed, if one was named or learned
+
 	Topics          int       `json:"topics"`
 	Partitions      int       `json:"partitions"`
 	Offline         int       `json:"offline"`
@@ -41,7 +43,7 @@ type Result struct {
 	// PreferredElection is the input of kafka-leader-election, if one would move a leader.
 	PreferredElection *Election `json:"preferred_election,omitempty"`
 
-	planDoubts []string // expect lines that could not be judged
+	planDoubts []string // what could not be judged of the plan
 }
 
 // A Broker is one broker's present load.

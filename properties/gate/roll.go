@@ -19,6 +19,8 @@ type RollResult struct {
 	Verdict properties.Verdict `json:"-"`
 	Reason  string             `json:"-"`
 
+	Release model.Release `json:"release,omitempty"` // that the model followed, if one was named
+
 	Batches []model.IDs `json:"batches"` // each is safe to restart together
 	Fewest  bool        `json:"fewest"`  // the search showed that no fewer will do
 	Waits   []Wait      `json:"waits"`   // one for each batch
@@ -33,6 +35,7 @@ type RollResult struct {
 
 	racks   []string // of each batch that is one whole rack
 	partial bool
+	elr     bool
 }
 
 // A Wait says what must be so, after a batch is started again, before the next is stopped.
@@ -77,6 +80,7 @@ func Roll(ctx context.Context, l *describe.Listing, o Options) (*RollResult, err
 	r := &RollResult{
 		Batches: []model.IDs{}, Waits: []Wait{}, Blocked: []Blocked{},
 		Assumptions: loaded.Assumptions, NotJudged: loaded.NotJudged, Ignored: loaded.Ignored, partial: l.Partial != "",
+		Release: loaded.Release, elr: c.ELR,
 	}
 	if finished { // else some limits are missing, and no batch is known to be safe
 		r.fill(s, limits, o.Tools)

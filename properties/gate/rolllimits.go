@@ -87,7 +87,7 @@ func (r *rollLimits) addQuorum(quorum whatif.Quorum, lost bool) {
 
 func (r *rollLimits) addPartitions(ctx context.Context, ignored map[string]bool) (finished bool) {
 	c := r.cluster
-	uncleanIsPending := false
+	blocksAll := false
 	for i := 0; i < len(c.Partitions) && ctx.Err() == nil; i++ {
 		p := &c.Partitions[i]
 		r.block(p.FailedDisks.Filter(c.Live), "a restart may not bring back its failed disk, under", p)
@@ -96,12 +96,23 @@ func (r *rollLimits) addPartitions(ctx context.Context, ignored map[string]bool)
 		}
 		if p.Leader != model.NoLeader {
 			r.addPartition(p)
-		} else if _, pending := whatif.PendingUncleanElection(c, p); pending && !uncleanIsPending {
-			uncleanIsPending = true
-			r.block(r.liveBrokers(), "the start of any broker would set off an unclean election in offline partitions such as "+p.Name(), nil)
+		} else if harm := harmOfAnyStart(c, p); harm != "" && !blocksAll {
+			blocksAll = true
+			r.block(r.liveBrokers(), "the start of any broker would "+harm+" in offline partitions such as "+p.Name(), nil)
 		}
 	}
 	return ctx.Err() == nil
+}
+
+// harmOfAnyStart says what harm the election that every start holds would do to p, which is offline.
+func harmOfAnyStart(c *model.Cluster, p *model.Partition) string {
+	if _, pending := whatif.PendingUncleanElection(c, p); pending {
+		return "set off an unclean election"
+	}
+	if hasLeftoverELR(c, p) {
+		return "empty the ELR that is left from when the feature was on,"
+	}
+	return ""
 }
 
 // addPartition limits batches so that they are safe for p whether or not its
@@ -134,7 +145,7 @@ func (r *rollLimits) addPartition(p *model.Partition) {
 
 func (r *rollLimits) catchingUpRestores(p *model.Partition) bool {
 	caughtUp := *p
-	caughtUp.ISR = p.Replicas.Filter(func(id model.BrokerID) bool { return r.cluster.CanLead(p, id) })
+	caughtUp.ISR = leadable(r.cluster, p)
 	return r.analyzer.HarmNow(r.cluster, &caughtUp) == whatif.Unharmed
 }
 

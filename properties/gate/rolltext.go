@@ -20,6 +20,10 @@ const shownBlocked = 12
 func (r *RollResult) Plan() string {
 	var b strings.Builder
 	b.WriteString(RollHeading)
+	if r.Release != "" {
+		start := scenario.Scenario{ELR: r.elr, Release: r.Release}
+		b.WriteString(start.String())
+	}
 	for i, batch := range r.Batches {
 		fmt.Fprintf(&b, "\n# Batch %d\n", i+1)
 		for _, verb := range []model.Verb{model.Stop, model.Restart, model.Sync} {

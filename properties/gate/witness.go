@@ -39,10 +39,19 @@ func (w witness) scenario(title string, showsBrokenRule bool) *scenario.Scenario
 			}
 		}
 	}
-	sc := scenario.New(scene.ELR, slices.Concat(setUp(&scene), w.commands)...)
+	commands := setUp(&scene)
+	if !w.scene.ELR && slices.ContainsFunc(scene.Partitions, hasELRs) {
+		// What is left from when ELR was on is written as it came about.
+		scene.ELR = true
+		commands = append(commands, model.Command{Verb: model.Feature, ELR: model.Off})
+	}
+	sc := scenario.New(scene.ELR, slices.Concat(commands, w.commands)...)
+	if !scene.ELR || scene.Release.HasELR() { // else the row is none that this release makes
+		sc.Release = scene.Release
+	}
 	sc.Header = []string{"# " + strings.Join(strings.Fields(title), " ") + "."}
 
-	c := model.Cluster{ELR: scene.ELR}
+	c := sc.Start()
 	for i := range sc.Steps {
 		c, sc.Steps[i].Refusal = model.Apply(c, sc.Steps[i].Command)
 	}
@@ -54,7 +63,7 @@ func (w witness) scenario(title string, showsBrokenRule bool) *scenario.Scenario
 
 // setUp returns the commands that make a scene.
 func setUp(scene *model.Cluster) (commands []model.Command) {
-	var fencings []model.Command
+	var states []model.Command // of the brokers, once all have joined
 	for _, b := range scene.Brokers {
 		rack := strings.Map(func(r rune) rune {
 			if strings.ContainsRune("#=,: \t\r\n", r) {
@@ -67,11 +76,14 @@ func setUp(scene *model.Cluster) (commands []model.Command) {
 		} else {
 			commands = append(commands, model.Command{Verb: model.Join, Brokers: model.IDs{b.ID}, Rack: rack})
 		}
+		if b.Cordoned {
+			states = append(states, model.Command{Verb: model.Cordon, Broker: b.ID})
+		}
 		if verb, down := map[model.Status]model.Verb{model.Killed: model.Kill, model.Stopped: model.Stop, model.Isolated: model.Isolate}[b.Status]; down {
-			fencings = append(fencings, model.Command{Verb: verb, Broker: b.ID})
+			states = append(states, model.Command{Verb: verb, Broker: b.ID})
 		}
 	}
-	commands = append(commands, fencings...)
+	commands = append(commands, states...)
 	for _, p := range scene.Partitions {
 		given := model.Command{Verb: model.Given, Topic: p.Topic, Partition: p.Index, State: &p}
 		given.Fields = p.Diff(&model.Partition{})&^model.Epoch | model.Leader | model.Replicas | model.ISR

@@ -24,7 +24,7 @@ func ReadAccess(path string) (*Access, error) {
 	return &Access{settings: *settings}, nil
 }
 
-// Describe reads a live cluster, with its racks, liveness and controller quorum.
+// Describe reads a live cluster, with its racks, liveness, controller quorum and release.
 // What the cluster would not tell is in the listing's Unread and Withheld. It sends
 // only requests that read: ApiVersions, Metadata, ListPartitionReassignments, and
 // Describe of the cluster, quorum, configs, topic partitions and ACLs.

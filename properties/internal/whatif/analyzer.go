@@ -24,7 +24,8 @@ type Options struct {
 	UncappedMinISR bool // brokers to 3.6 do not cap min ISR at the replica count
 }
 
-// An Analyzer answers for one goroutine, and remembers its answers by shape.
+// An Analyzer answers for one goroutine, and remembers its answers by shape,
+// so all the clusters that it is asked about must be of one release.
 //
 // Its methods take a cluster and a partition. The cluster gives the brokers, the
 // topic's settings and partition 0. The partition need not be the cluster's own

@@ -21,7 +21,7 @@ const (
 // HarmNow returns the harm that p has as it stands. That is never [Data], which
 // shows only in a step: see [LosesData].
 func (a *Analyzer) HarmNow(c *model.Cluster, p *model.Partition) Harm {
-	if p.Leader == model.NoLeader {
+	if IsOffline(c, p) {
 		return Offline
 	}
 	topic, _ := c.Topic(p.Topic)
@@ -29,6 +29,12 @@ func (a *Analyzer) HarmNow(c *model.Cluster, p *model.Partition) Harm {
 		return Writes
 	}
 	return Unharmed
+}
+
+// IsOffline reports whether p has no leader that serves it. Kafka 4.0 elects the last
+// known leader even if it is down. In any other release such a row is merely stale.
+func IsOffline(c *model.Cluster, p *model.Partition) bool {
+	return p.Leader == model.NoLeader || c.Release == "4.0" && !c.CanLead(p, p.Leader)
 }
 
 var lossyElections = slices.DeleteFunc(invariants.Situations(), func(s invariants.Situation) bool { return !s.MayLoseData })

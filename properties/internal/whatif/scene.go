@@ -8,10 +8,11 @@ import (
 )
 
 // Scene cuts a cluster down to one partition: its topic, its brokers and those
-// in also, and partition 0 where that caps its min ISR.
+// in also, and partition 0 where that caps its min ISR. The settings in force
+// become the topic's own, so a scene has no defaults.
 func Scene(c *model.Cluster, p *model.Partition, also ...model.BrokerID) model.Cluster {
 	topic, _ := c.Topic(p.Topic)
-	scene := model.Cluster{ELR: c.ELR, Topics: []model.Topic{topic}, Partitions: []model.Partition{*p}}
+	scene := model.Cluster{ELR: c.ELR, Release: c.Release, Topics: []model.Topic{topic}, Partitions: []model.Partition{*p}}
 	ids := p.Replicas.With(also...)
 
 	// A partition can stand in for its partition 0 while both keep the same replica count.

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties/kafka/internal/admin"
 )
 
 // versions has the requests that are served. Each has its case in answer.
@@ -114,9 +116,14 @@ func offeredVersions() (offered []kmsg.ApiVersionsResponseApiKey) {
 func (c *Cluster) apiVersions() kmsg.Response {
 	const elrFeature = "eligible.leader.replicas.version"
 	resp := &kmsg.ApiVersionsResponse{ApiKeys: offeredVersions()}
-	resp.SupportedFeatures = []kmsg.ApiVersionsResponseSupportedFeature{{Name: elrFeature, MaxVersion: 1}}
+	level := admin.MetadataLevels[cmp.Or(c.state.Release, model.DefaultRelease)]
+	resp.SupportedFeatures = []kmsg.ApiVersionsResponseSupportedFeature{{Name: admin.MetadataVersion, MinVersion: level, MaxVersion: level}}
+	resp.FinalizedFeatures = []kmsg.ApiVersionsResponseFinalizedFeature{{Name: admin.MetadataVersion, MinVersionLevel: level, MaxVersionLevel: level}}
+	if c.state.Release.HasELR() {
+		resp.SupportedFeatures = append(resp.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{Name: elrFeature, MaxVersion: 1})
+	}
 	if c.state.ELR {
-		resp.FinalizedFeatures = []kmsg.ApiVersionsResponseFinalizedFeature{{Name: elrFeature, MinVersionLevel: 1, MaxVersionLevel: 1}}
+		resp.FinalizedFeatures = append(resp.FinalizedFeatures, kmsg.ApiVersionsResponseFinalizedFeature{Name: elrFeature, MinVersionLevel: 1, MaxVersionLevel: 1})
 	}
 	return resp
 }

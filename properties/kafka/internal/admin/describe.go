@@ -45,6 +45,7 @@ func Describe(ctx context.Context, broker *Broker, redact func(error) error) (*d
 			r.Topics = append(r.Topics, model.Topic{Name: p.Topic})
 		}
 	}
+	r.Release, r.ReleaseBasis = releaseOf(broker.versions)
 	r.readELRs(ctx)
 	r.readFencedBrokers(ctx)
 	r.readSettings(ctx)
@@ -60,11 +61,15 @@ func (r *reading) unread(what string, request kmsg.Key, err error) {
 }
 
 func (r *reading) readELRs(ctx context.Context) {
+	r.ELR = model.On
 	if !r.broker.elrIsOn() {
 		r.ELR = model.Off
-		return
+		// A partition with no ISR may still wait for an ELR from when the feature was on.
+		noISR := func(p model.Partition) bool { return len(p.ISR) == 0 }
+		if !r.broker.serves(kmsg.DescribeTopicPartitions) || !slices.ContainsFunc(r.Partitions, noISR) {
+			return
+		}
 	}
-	r.ELR = model.On
 	r.ShowsELR = true
 	if err := r.view.addELRs(ctx, r.broker); err != nil {
 		r.Withheld.ELRs = true

@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/describe"
 )
 
 const (
@@ -24,6 +25,7 @@ func (r *reading) readSettings(ctx context.Context) {
 	const batchSize = 500
 	r.StatesUnclean = map[string]bool{}
 	r.UncleanAssumed = map[string]bool{}
+	r.Inherited = map[string]describe.Inherited{}
 	var withheld, localMinISR, localUnclean []string
 	var cause error
 	for batch := range slices.Chunk(r.Topics, batchSize) {
@@ -34,14 +36,18 @@ func (r *reading) readSettings(ctx context.Context) {
 			if err := errors.Join(batchErr, kerr.ErrorForCode(answer.ErrorCode)); err != nil {
 				cause = err
 			}
+			inherited := describe.Inherited{MinISR: true, Unclean: true}
 			for _, c := range answer.Configs {
+				isOwn := c.Source == kmsg.ConfigSourceDynamicTopicConfig
 				switch c.Name {
 				case minISRSetting:
+					inherited.MinISR = !isOwn
 					t.MinISR, _ = strconv.Atoi(text(c.Value)) // 0, for unknown, if it is no number
 					if !sharedByAllNodes(c.Source) {
 						localMinISR = append(localMinISR, t.Name)
 					}
 				case uncleanSetting:
+					inherited.Unclean = !isOwn
 					t.Unclean = strings.EqualFold(text(c.Value), "true")
 					r.StatesUnclean[t.Name] = true
 					if !sharedByAllNodes(c.Source) {
@@ -52,6 +58,8 @@ func (r *reading) readSettings(ctx context.Context) {
 			}
 			if t.MinISR == 0 {
 				withheld = append(withheld, t.Name)
+			} else {
+				r.Inherited[t.Name] = inherited
 			}
 		}
 	}

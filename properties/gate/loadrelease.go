@@ -1,0 +1,95 @@
+package gate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/describe"
+	"github.com/leadercheck/leadercheck/model/scenario"
+)
+
+// loadRelease chooses the release that the model follows, and says which unless nobody asked.
+func (ld *loader) loadRelease(l *describe.Listing) error {
+	release, err := ld.options.namedRelease()
+	if err != nil {
+		return err
+	}
+	followed := cmp.Or(release, model.DefaultRelease)
+	learns := release == "" && ld.options.LearnRelease
+	switch {
+	case learns && l.Release != "":
+		release = l.Release
+		ld.result.assume("The model follows Kafka %s: %s. (--release)", release, l.ReleaseBasis)
+	case learns:
+		ld.result.assume("The model follows Kafka %s, as the cluster does not say which release it runs. (--release)", followed)
+	case l.Release != "" && l.Release != followed:
+		ld.result.assume("The model follows Kafka %s, though the cluster is nearer to %s: %s. (--release)", followed, l.Release, l.ReleaseBasis)
+	case release != "":
+		ld.result.assume("The model follows Kafka %s, as given. (--release)", release)
+	}
+	ld.cluster.Release = release
+	ld.result.Release = release
+	if !release.HasELR() {
+		if err := ld.refuseELR(l); err != nil {
+			return err
+		}
+	}
+	return ld.options.Plan.fits(release)
+}
+
+// namedRelease returns the release that the options or the plan name, if either does.
+func (o *Options) namedRelease() (model.Release, error) {
+	if o.Release != "" {
+		if _, err := scenario.ParseRelease(string(o.Release)); err != nil {
+			return "", err
+		}
+	}
+	if o.Plan == nil {
+		return o.Release, nil
+	}
+	script := o.Plan.script
+	if o.Release != "" && script.Release != "" && o.Release != script.Release {
+		return "", o.Plan.fail(script.ClusterLine, "the plan is for release %s, and --release says %s", script.Release, o.Release)
+	}
+	return cmp.Or(o.Release, script.Release), nil
+}
+
+// refuseELR returns an error if anything says that ELR is on, for a release that has none.
+func (ld *loader) refuseELR(l *describe.Listing) error {
+	lacks := fmt.Sprintf("release %s has no Eligible Leader Replicas", ld.cluster.Release)
+	withELR := slices.IndexFunc(l.Partitions, hasELRs)
+	switch plan := ld.options.Plan; {
+	case ld.options.ELR == model.On:
+		return fmt.Errorf("%s, so --elr cannot be on", lacks)
+	case withELR >= 0:
+		return fmt.Errorf("%s, and the listing shows some for %s", lacks, l.Partitions[withELR].Name())
+	case l.ELR == model.On:
+		return fmt.Errorf("%s, and the cluster has them on", lacks)
+	case plan.elr() == model.On:
+		return plan.fail(plan.script.ClusterLine, "%s; write elr=off", lacks)
+	}
+	return nil
+}
+
+// hasELRs reports whether p has an ELR or a last known leader.
+func hasELRs(p model.Partition) bool { return len(p.ELR)+len(p.LastKnownELR) > 0 }
+
+// fits returns an error for the first step that the release has no request for.
+func (p *Plan) fits(release model.Release) error {
+	if p == nil {
+		return nil
+	}
+	for i := range p.script.Steps {
+		step := &p.script.Steps[i]
+		switch verb := step.Command.Verb; {
+		case step.Refusal == model.NotApplicable: // the plan knows
+		case verb == model.Feature && !release.HasELR():
+			return p.fail(step.Line, "release %s has no Eligible Leader Replicas to turn on or off", release)
+		case (verb == model.Cordon || verb == model.Uncordon) && !release.HasCordons():
+			return p.fail(step.Line, "release %s cannot cordon a broker", release)
+		}
+	}
+	return nil
+}

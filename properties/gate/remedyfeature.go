@@ -1,0 +1,52 @@
+package gate
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties/internal/whatif"
+)
+
+// recoverBySwitchingELR looks for an outage that began before the ELR feature was switched.
+// If switching it back lets the brokers' return end more outages, and no fewer, it
+// advises that and returns the recovery that follows. Otherwise it returns what it is given.
+func (a *adviser) recoverBySwitchingELR(plain *recovery, order []start) (*recovery, []start) {
+	c := &a.cluster
+	beganBefore := func(p model.Partition) bool {
+		return p.Leader == model.NoLeader && (c.ELR && len(p.ISR) > 0 || !c.ELR && hasELRs(p))
+	}
+	if len(order) == 0 || !slices.ContainsFunc(c.Partitions, beganBefore) {
+		return plain, order
+	}
+	back, forth := model.On, model.Off
+	if c.ELR {
+		back, forth = forth, back
+	}
+	switched := *a.subject
+	switched.cluster, _ = model.Apply(*c, model.Command{Verb: model.Feature, ELR: back})
+	r := newRecovery(&switched)
+	switchedOrder := r.startAll(a.options.Retire)
+
+	var saved sample
+	for i := range r.cluster.Partitions {
+		p := &r.cluster.Partitions[i]
+		offline, offlineWithout := whatif.IsOffline(&r.cluster, p), whatif.IsOffline(&plain.cluster, &plain.cluster.Partitions[i])
+		if offline && !offlineWithout || r.emptied[i] && !plain.emptied[i] {
+			return plain, order
+		}
+		if !offline && offlineWithout {
+			saved.add(p)
+		}
+	}
+	if saved.count == 0 {
+		return plain, order
+	}
+	a.add(Remedy{
+		Text: fmt.Sprintf("Before any broker starts, turn Eligible Leader Replicas %s. They seem to have been turned %s during the outage, and otherwise %s would stay offline with the brokers back. Roll this back once every partition has a leader.",
+			back, forth, &saved),
+		Commands: []string{a.options.Tools.switchELR(back)},
+		RollBack: []string{a.options.Tools.switchELR(forth)},
+	})
+	return r, switchedOrder
+}
