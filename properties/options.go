@@ -8,13 +8,11 @@ import (
 	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties/internal/guard"
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
 )
 
-const (
-	defaultRuns        = 1000
-	defaultStepTimeout = 10 * time.Second
-)
+const defaultRuns = 1000
 
 // Options tune a check. The zero value makes 1,000 runs of profile full, one at
 // a time, under the default rules.
@@ -88,7 +86,7 @@ type suite struct {
 func newSuite(factory Factory, o Options) (*suite, error) {
 	o.Shards = max(1, o.Shards)
 	o.Parallel = max(1, o.Parallel)
-	o.StepTimeout = cmp.Or(o.StepTimeout, defaultStepTimeout)
+	o.StepTimeout = cmp.Or(o.StepTimeout, guard.DefaultTimeout)
 	if o.Runs == 0 && o.Time == 0 {
 		o.Runs = defaultRuns
 	}

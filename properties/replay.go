@@ -191,7 +191,7 @@ func (s *suite) traceOfFile(r *replay, sc *scenario.Scenario) *Trace {
 		stop(r.unreportedLine, "the target reports none of the values that this file expects")
 	case r.compared == 0 && s.book.Judged(&r.run.Counts.Rules) == 0:
 		t.Idle = true
-		stop(0, "no step gave any rule something to judge")
+		stop(0, judge.NothingJudged)
 	}
 	return t
 }

@@ -1,6 +1,7 @@
 package properties
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -11,7 +12,7 @@ import (
 )
 
 // Save writes the trace's scenario into dir, under a name made from its rule and
-// its text, and sets the scenario's Name to the path.
+// its text, and sets the scenario's Name to the path. The file is written whole or not at all.
 func (t *Trace) Save(dir string) error {
 	name, comment := "unfinished", t.Stopped
 	if t.Failure != nil {
@@ -30,11 +31,22 @@ func (t *Trace) Save(dir string) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, []byte(saved.String()), 0o644); err != nil {
+	if err := writeWhole(path, saved.String()); err != nil {
 		return err
 	}
 	t.Scenario.Name = path
 	return nil
+}
+
+// writeWhole writes beside path and then renames, since a scenario that is cut
+// short can still be read, and may pass.
+func writeWhole(path, text string) error {
+	partial := filepath.Join(filepath.Dir(path), ".partial-"+rand.Text())
+	defer os.Remove(partial) // it is gone already if the rename worked
+	if err := os.WriteFile(partial, []byte(text), 0o644); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
 }
 
 // Quote returns word as a POSIX shell must be given it, for use in [Trace.Replay].

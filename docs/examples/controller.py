@@ -1,6 +1,6 @@
 """A small controller that speaks leadercheck's line protocol.
 
-It knows five commands, and nothing of racks, min ISR, unclean elections or ELR:
+It declines all but five commands, and knows nothing of racks, min ISR, unclean elections or ELR:
 
     leadercheck test --target 'exec:python3 docs/examples/controller.py' --elr off \\
         --verbs join,create,kill,restart,elect --without racks,min-isr,unclean
@@ -9,6 +9,8 @@ It knows five commands, and nothing of racks, min ISR, unclean elections or ELR:
 import json
 import sys
 from dataclasses import asdict, dataclass
+
+VERBS = ("join", "create", "kill", "restart", "elect")
 
 
 @dataclass
@@ -36,8 +38,6 @@ class Controller:
             return self.create(words[0], options)
         if verb == "elect":
             return self.elect_preferred(words[1:])
-        if verb not in ("join", "restart", "kill"):
-            sys.exit(f"cannot {verb}")
         self.live[int(words[0])] = verb != "kill"
         for p in self.partitions:
             up = [b for b in p.replicas if b in p.isr and self.live[b]]
@@ -92,6 +92,9 @@ def main() -> None:
         error = ""
         if verb == "cluster":
             controller = Controller()
+        elif verb not in VERBS or (verb == "elect" and rest[0] != "preferred"):
+            print(json.dumps({"unsupported": True}), flush=True)
+            continue
         else:
             options = dict(word.split("=") for word in rest if "=" in word)
             error = controller.handle(verb, [word for word in rest if "=" not in word], options)

@@ -8,19 +8,16 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"time"
 
 	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/internal/guard"
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
 )
 
-const (
-	defaultMaxMemory   = 4 << 30
-	defaultStepTimeout = 10 * time.Second
-)
+const defaultMaxMemory = 4 << 30
 
 // A search is the running total of one or more spaces.
 type search struct {
@@ -70,7 +67,7 @@ func newSearch(ctx context.Context, o Options) (*search, context.CancelFunc, err
 	}
 	o.Workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
 	o.MaxMemory = cmp.Or(o.MaxMemory, defaultMaxMemory)
-	o.Judge.StepTimeout = cmp.Or(o.Judge.StepTimeout, defaultStepTimeout)
+	o.Judge.StepTimeout = cmp.Or(o.Judge.StepTimeout, guard.DefaultTimeout)
 	cancel := context.CancelFunc(func() {})
 	if o.Time > 0 {
 		ctx, cancel = context.WithTimeout(ctx, o.Time)

@@ -108,7 +108,7 @@ func (r *recorder) call(ctx context.Context, client int, cmd model.Command) erro
 	}
 	sent.Start = int64(time.Since(r.began))
 	request := sent // a hung call keeps this copy
-	answered, err := guarded(ctx, cmp.Or(r.timeout, 10*time.Second), func(ctx context.Context) (call, error) {
+	answered, err := guarded(ctx, cmp.Or(r.timeout, guard.DefaultTimeout), func(ctx context.Context) (call, error) {
 		return r.send(ctx, request)
 	})
 

@@ -16,13 +16,11 @@ import (
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/internal/guard"
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
 )
 
-const (
-	defaultRuns        = 1000
-	defaultStepTimeout = 10 * time.Second
-)
+const defaultRuns = 1000
 
 // A suite is an operator and the rules that it is held to.
 type suite struct {
@@ -66,7 +64,7 @@ func whyOff(o properties.Options, rule string) string {
 
 func newSuite(op Operator, o properties.Options) (*suite, error) {
 	o.Shards = max(1, o.Shards)
-	o.StepTimeout = cmp.Or(o.StepTimeout, defaultStepTimeout)
+	o.StepTimeout = cmp.Or(o.StepTimeout, guard.DefaultTimeout)
 	if o.Runs == 0 && o.Time == 0 {
 		o.Runs = defaultRuns
 	}

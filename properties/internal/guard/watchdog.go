@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// DefaultTimeout is how long a call into users' code may take, unless the options say otherwise.
+const DefaultTimeout = 10 * time.Second
+
 // ErrHung is wrapped by the error for a call that did not return in time.
 var ErrHung = errors.New("hung")
 

@@ -85,7 +85,7 @@ func (c *Counts) OutOfReach() (names []string) {
 // were asked for, a pass needs the verbs that were asked for, and a failover.
 func (b *Rulebook) WeighRandomRuns(e *Evidence, c *Counts, profile gen.Profile) {
 	b.Weigh(e, &c.Rules, WholeCheck)
-	e.Require(b.Judged(&c.Rules), nothingJudged)
+	e.Require(b.Judged(&c.Rules), NothingJudged)
 
 	anyNamed := slices.ContainsFunc(b.Rules, func(r Rule) bool { return r.Named })
 	losesBrokers := profile.Has(model.Kill) || profile.Has(model.Stop) || profile.Has(model.Isolate)

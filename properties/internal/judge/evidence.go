@@ -19,7 +19,8 @@ const (
 	inconclusive Verdict = "inconclusive"
 )
 
-const nothingJudged = "no step gave any rule something to judge"
+// NothingJudged is the reason that a check without evidence is inconclusive.
+const NothingJudged = "no step gave any rule something to judge"
 
 // Evidence is what a check has to show for itself. The zero value is no pass.
 type Evidence struct {
@@ -60,7 +61,7 @@ func (e *Evidence) Verdict() (verdict Verdict, reason string) {
 	case e.doubt != "":
 		return inconclusive, e.doubt
 	case e.judged <= 0:
-		return inconclusive, nothingJudged
+		return inconclusive, NothingJudged
 	}
 	return pass, ""
 }
