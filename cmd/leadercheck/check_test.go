@@ -6,6 +6,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties/kafka/sim"
 )
 
 func TestCheck(t *testing.T) {
@@ -57,4 +60,27 @@ func TestBaseline(t *testing.T) {
 	s.expect(exitFail, check+"--baseline accepted.json --dead 1")
 	s.expect(exitUsage, check+"--baseline ''")
 	assert.Contains(t, s.expect(exitUsage, check+"--baseline docs/examples/cluster.txt").stderr, "cluster.txt:1: it is not JSON")
+}
+
+func TestOnlyALiveCheckLearnsTheRelease(t *testing.T) {
+	s := newShell(t)
+	cluster, err := sim.Start(model.Cluster{Release: "3.9"})
+	require.NoError(t, err)
+	defer cluster.Close()
+	cluster.Apply(model.Command{Verb: model.Join, Brokers: model.IDs{1, 2, 3}})
+	cluster.Apply(model.Command{Verb: model.Create, Topic: "t", Partitions: 1, RF: 3, MinISR: 2})
+	live := " --bootstrap-server " + cluster.Address()
+
+	assert.Equal(t, "3.9", s.json(exitPass, "leadercheck check"+live)["release"])
+	assert.Contains(t, s.expect(exitPass, "leadercheck check --release 4.1 --format junit"+live).stdout, "followed Kafka 4.1")
+	assert.Contains(t, s.expect(exitPass, "leadercheck roll"+live).stdout, "follows Kafka 4.3, though the cluster is nearer to 3.9")
+	s.expect(exitPass, "leadercheck roll --release 3.9"+live)
+	assert.Contains(t, s.read("leadercheck-out/roll.scenario"), "cluster elr=off release=3.9\n")
+	assert.NotContains(t, s.json(exitFail, "leadercheck check docs/examples/cluster.txt"), "release")
+
+	// A live cluster says that this min ISR is the topic's own.
+	s.write("plan.scenario", "defaults min-isr=3\n")
+	s.expect(exitPass, "leadercheck check --plan plan.scenario"+live)
+	cluster.Apply(model.Command{Verb: model.Create, Topic: "inherits", Partitions: 1, RF: 3})
+	s.expect(exitFail, "leadercheck check --plan plan.scenario"+live)
 }

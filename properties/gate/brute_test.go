@@ -23,7 +23,7 @@ var background = context.Background()
 func harmNow(c *model.Cluster, p *model.Partition) gate.Harm {
 	topic, _ := c.Topic(p.Topic)
 	switch {
-	case p.Leader == model.NoLeader:
+	case !c.CanLead(p, p.Leader):
 		return gate.Offline
 	case len(p.ISR) < min(topic.MinISR, len(p.Replicas)):
 		return gate.Writes
@@ -97,7 +97,7 @@ func bruteForce(start world, failures int) map[string]int {
 		harmful := map[gate.Harm][][]string{}
 		var try func(c model.Cluster, lost []string, gone model.IDs)
 		try = func(c model.Cluster, lost []string, gone model.IDs) {
-			if len(lost) == failures || c.Partitions[i].Leader == model.NoLeader {
+			if len(lost) == failures || harmNow(&c, &c.Partitions[i]) == gate.Offline {
 				return
 			}
 			for name, ids := range losses {
@@ -153,15 +153,25 @@ func withCrowdedRack(c model.Cluster, rack string, leader int) model.Cluster {
 	return c
 }
 
+// drawRelease gives a new cluster any release that has its ELR setting, or none.
+func drawRelease(t *rapid.T, c model.Cluster) model.Cluster {
+	c.Release = rapid.SampledFrom(append(model.Releases(), "")).Filter(func(r model.Release) bool { return r.HasELR() || !c.ELR }).Draw(t, "release")
+	return c
+}
+
 // drawWorld draws a cluster that has been through some failures, without its dead brokers.
 func drawWorld(t *rapid.T) world {
 	profile := gen.Profile{Verbs: slices.DeleteFunc(model.Verbs(), func(v model.Verb) bool { return v == model.Delete || v == model.Elect })}
 	c, commands := gen.Commands(t, profile)
+	c = drawRelease(t, c)
 	for _, cmd := range commands[:len(commands)*rapid.IntRange(4, 10).Draw(t, "tenths")/10] {
 		c, _ = model.Apply(c, cmd)
 	}
 	if len(c.Partitions) == 0 {
 		t.Skip("nothing to check")
+	}
+	if slices.ContainsFunc(c.Partitions, func(p model.Partition) bool { return p.Leader != model.NoLeader && !c.Live(p.Leader) }) {
+		t.Skip("no listing names a leader that is down")
 	}
 	if rapid.IntRange(0, 2).Draw(t, "crowded") == 0 {
 		c = withCrowdedRack(c, rapid.SampledFrom([]string{"a", "z"}).Draw(t, "crowded rack"), rapid.IntRange(0, 2).Draw(t, "leader"))
@@ -205,7 +215,7 @@ func checkWorld(t *rapid.T, w world, failures int) *gate.Result {
 	for i := range l.Partitions {
 		l.Partitions[i].FailedDisks = w.Partitions[i].FailedDisks
 	}
-	o := gate.Options{Failures: failures, Voters: w.voters, Racks: map[model.BrokerID]string{}}
+	o := gate.Options{Release: w.Release, Failures: failures, Voters: w.voters, Racks: map[model.BrokerID]string{}}
 	if slices.ContainsFunc(w.controllers, func(controller model.Broker) bool { return controller.Rack != "" }) {
 		o.Racks[w.Partitions[0].Replicas[0]] = "" // the racks must name a broker that has a replica
 		for _, node := range slices.Concat(w.Brokers, w.controllers) {

@@ -72,7 +72,8 @@ func (e *ending) judgeSettled(settled *subject, p *model.Partition, profile *wha
 	}
 	c := &settled.cluster
 	show := func() witness { return witness{scene: whatif.Scene(c, p)} }
-	if profile.Now != whatif.Unharmed && profile.Now != base.Now && !findings.blamesAStep(p) {
+	reported := profile.Now == whatif.Offline && findings.blamesAStep(p)
+	if profile.Now != whatif.Unharmed && profile.Now != base.Now && !reported {
 		key := findingKey{harm: Harm(profile.Now), cause: standingCause(c, p), byPlan: true}
 		findings.add(key, p, trigger{step: settledStep}, show)
 	}

@@ -24,6 +24,9 @@ func settledNaively(c model.Cluster) model.Cluster {
 	for _, topic := range c.Topics {
 		apply(model.Command{Verb: model.Config, Topic: topic.Name, Unclean: model.Off})
 	}
+	if !c.ELR {
+		apply(model.Command{Verb: model.Elect, Election: model.Preferred}) // the timer's, which may come first
+	}
 	for _, verb := range []model.Verb{model.Restart, model.Heal, model.Sync} {
 		for _, b := range c.Brokers {
 			apply(model.Command{Verb: verb, Broker: b.ID})
@@ -63,12 +66,15 @@ func cheapestHarms(c model.Cluster, racks map[model.BrokerID]string) map[string]
 
 // asListed returns a listing of c, and what it leaves of c: a broker that is not live has crashed.
 func asListed(c model.Cluster) (*describe.Listing, model.Cluster) {
-	l := &describe.Listing{Topics: c.Topics, Partitions: c.Partitions, Brokers: []model.Broker{}, ELR: model.Off, StatesUnclean: map[string]bool{}}
+	l := &describe.Listing{Inherited: map[string]describe.Inherited{}, ShowsELR: true, Partitions: c.Partitions, Brokers: []model.Broker{}, ELR: model.Off, StatesUnclean: map[string]bool{}}
 	if c.ELR {
 		l.ELR = model.On
 	}
 	for _, topic := range c.Topics {
+		inForce, _ := c.Topic(topic.Name)
+		l.Topics = append(l.Topics, inForce)
 		l.StatesUnclean[topic.Name] = true
+		l.Inherited[topic.Name] = describe.Inherited{MinISR: topic.MinISR == 0, Unclean: !topic.Unclean && !slices.Contains(c.UncleanOff, topic.Name)}
 	}
 	brokers := map[model.BrokerID]model.Broker{}
 	for _, p := range c.Partitions {
@@ -108,12 +114,14 @@ func planOf(t require.TestingT, c model.Cluster, commands []model.Command) (*gat
 }
 
 // lastingHarms returns "PARTITION HARM" for what a result says that a plan leaves behind.
-func lastingHarms(r *gate.Result) (alone, alsoDuring map[string]bool) {
-	alone, alsoDuring = map[string]bool{}, map[string]bool{}
+func lastingHarms(r *gate.Result) (alone, alsoDuring, atAStep map[string]bool) {
+	alone, alsoDuring, atAStep = map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, f := range r.Findings {
 		into := alone
 		if strings.Contains(f.Summary, "during and after the plan") {
 			into = alsoDuring
+		} else if strings.HasSuffix(f.Cause, "-in-outage") {
+			into = atAStep
 		} else if !strings.Contains(f.Summary, "after the plan") {
 			continue
 		}
@@ -123,13 +131,16 @@ func lastingHarms(r *gate.Result) (alone, alsoDuring map[string]bool) {
 			}
 		}
 	}
-	return alone, alsoDuring
+	return alone, alsoDuring, atAStep
 }
 
 func TestLastingHarmsEqualANaiveOracle(t *testing.T) {
 	var harmful, harmless int
 	rapid.Check(t, func(t *rapid.T) {
-		c, commands := gen.Commands(t, gen.Profile{})
+		// A failed disk comes back only with a restart, which the oracle does not hold.
+		verbs := slices.DeleteFunc(gen.Extended().Verbs, func(v model.Verb) bool { return v == model.FailDisk })
+		c, commands := gen.Commands(t, gen.Profile{Verbs: verbs})
+		c = drawRelease(t, c)
 		split := len(commands) * rapid.IntRange(3, 9).Draw(t, "tenths") / 10
 		for _, cmd := range commands[:split] {
 			c, _ = model.Apply(c, cmd)
@@ -138,7 +149,13 @@ func TestLastingHarmsEqualANaiveOracle(t *testing.T) {
 			t.Skip("nothing to check")
 		}
 		l, start := asListed(c)
-		o := gate.Options{Lasting: true, Racks: map[model.BrokerID]string{}}
+		if slices.ContainsFunc(start.Partitions, func(p model.Partition) bool { return p.Leader != model.NoLeader && !start.Live(p.Leader) }) {
+			t.Skip("no listing names a leader that is down")
+		}
+		o := gate.Options{Release: c.Release, Lasting: true, Racks: map[model.BrokerID]string{}, MinISR: c.DefaultMinISR}
+		if c.DefaultUnclean {
+			o.Unclean = model.On
+		}
 		if rackCount := rapid.IntRange(0, 3).Draw(t, "racks"); rackCount > 0 {
 			for i, b := range start.Brokers {
 				o.Racks[b.ID] = fmt.Sprint("r", int(b.ID)%rackCount)
@@ -166,9 +183,9 @@ func TestLastingHarmsEqualANaiveOracle(t *testing.T) {
 				due[key] = true
 			}
 		}
-		alone, alsoDuring := lastingHarms(r)
+		alone, alsoDuring, atAStep := lastingHarms(r)
 		for key := range due {
-			require.True(t, alone[key] || alsoDuring[key], "%s is missed\n%s", key, r)
+			require.True(t, alone[key] || alsoDuring[key] || atAStep[key], "%s is missed\n%s", key, r)
 		}
 		for key := range alone {
 			require.True(t, due[key], "%s is not new\n%s", key, r)
@@ -196,13 +213,16 @@ func TestLastingHarmsEqualANaiveOracle(t *testing.T) {
 func TestAPlanInBatchesEqualsTheWholeCluster(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	ids := model.IDs{1, 2, 3, 62, 63, 64}
+	switches := []model.Switch{model.On, model.Off, ""}
 	c, _ := model.Apply(model.Cluster{ELR: true}, model.Command{Verb: model.Join, Brokers: ids})
 	for i := range 30 {
-		c, _ = model.Apply(c, model.Command{Verb: model.Create, Topic: fmt.Sprint("t", i), Partitions: 7, RF: 1 + i%3, MinISR: 1 + i%4})
+		c, _ = model.Apply(c, model.Command{Verb: model.Create, Topic: fmt.Sprint("t", i), Partitions: 7, RF: 1 + i%3, MinISR: i % 4, Unclean: switches[i%5%3]})
 	}
 	l, start := asListed(c)
-	verbs := []model.Verb{model.Kill, model.Stop, model.Restart, model.Restart, model.Sync, model.Elect, model.Reassign, model.Reassign, model.Config}
-	for range 10 {
+	verbs := []model.Verb{model.Kill, model.Stop, model.Restart, model.Restart, model.Sync, model.Elect, model.Reassign, model.Reassign, model.Config,
+		model.Defaults, model.Feature, model.Cordon, model.Uncordon, model.Failover, model.Create}
+	for round := range 12 {
+		start.Release = model.Releases()[1+round%5]
 		var commands []model.Command
 		for range 60 {
 			cmd := model.Command{Verb: verbs[random.IntN(len(verbs))], Broker: ids[random.IntN(len(ids))], Election: model.Preferred}
@@ -211,11 +231,22 @@ func TestAPlanInBatchesEqualsTheWholeCluster(t *testing.T) {
 				cmd.Brokers = ids[random.IntN(3) : 3+random.IntN(3)]
 				cmd.MinISR = 2
 			}
+			switch cmd.Verb {
+			case model.Defaults:
+				cmd.MinISR, cmd.Unclean = random.IntN(4), switches[random.IntN(2)]
+			case model.Feature:
+				cmd.ELR = switches[random.IntN(2)]
+			case model.Create:
+				cmd.Topic, cmd.Partitions, cmd.RF = fmt.Sprint("u", len(commands)), 2, 3
+			default:
+			}
 			commands = append(commands, cmd)
 		}
-		plan, _ := planOf(t, start, commands)
-		r, err := gate.Check(t.Context(), l, gate.Options{Plan: plan})
+		plan, end := planOf(t, start, commands)
+		r, err := gate.Check(t.Context(), l, gate.Options{Plan: plan, Release: start.Release})
 		require.NoError(t, err)
 		require.NotNil(t, r.After, "the plan stopped: %s", r)
+		blocked := slices.DeleteFunc(slices.Clone(end.Partitions), func(p model.Partition) bool { return harmNow(&end, &p) != gate.Writes })
+		require.Len(t, blocked, r.After.UnderMinISR)
 	}
 }

@@ -19,7 +19,7 @@ import (
 
 // drawPlacedCluster draws a healthy cluster with any racks, settings and placement.
 func drawPlacedCluster(t *rapid.T, maxPartitions int) model.Cluster {
-	c := model.Cluster{ELR: rapid.Bool().Draw(t, "elr")}
+	c := drawRelease(t, model.Cluster{ELR: rapid.Bool().Draw(t, "elr")})
 	racks := rapid.SampledFrom([][]string{{""}, {"a", "b"}, {"a", "b", "c"}, {"a", "b", "c", "d", ""}}).Draw(t, "racks")
 	var ids model.IDs
 	for n := range rapid.IntRange(3, 7).Draw(t, "brokers") {
@@ -67,6 +67,7 @@ func checkCluster(t require.TestingT, c model.Cluster, o gate.Options) *gate.Res
 	if severalRacks && slices.ContainsFunc(c.Partitions, func(p model.Partition) bool { return slices.ContainsFunc(p.Replicas, inRack) }) {
 		o.Racks = racks
 	}
+	o.Release = c.Release
 	r, err := gate.Check(background, l, o)
 	require.NoError(t, err)
 	return r
@@ -105,7 +106,7 @@ func (f *follower) catchUp() {
 		var syncs []model.Command
 		for _, p := range f.cluster.Partitions {
 			for _, id := range p.Replicas.Without(p.ISR...).Filter(f.cluster.Live) {
-				if p.Leader != model.NoLeader {
+				if f.cluster.Live(p.Leader) {
 					syncs = append(syncs, model.Command{Verb: model.Sync, Broker: id, Topic: p.Topic, Partition: p.Index})
 				}
 			}
@@ -134,6 +135,8 @@ func (f *follower) run(remedy gate.Remedy, command string) {
 			cmd.Unclean = map[string]model.Switch{"true": model.On, "false": model.Off}[setting]
 		}
 		f.apply(cmd)
+	case words[0] == "kafka-features.sh":
+		f.apply(model.Command{Verb: model.Feature, ELR: map[string]model.Switch{"upgrade": model.On, "downgrade": model.Off}[words[3]]})
 	case slices.Contains(words, "--execute"):
 		var moves gate.Reassignment
 		require.NoError(f, json.Unmarshal(remedy.Content(value("--reassignment-json-file")), &moves))
@@ -194,6 +197,9 @@ func TestFollowingRemediesClearsFindings(t *testing.T) {
 				cmd.Topic, cmd.Partition = p.Topic, p.Index
 			}
 			c, _ = model.Apply(c, cmd)
+		}
+		if rapid.IntRange(0, 2).Draw(t, "switch ELR") == 0 {
+			c, _ = model.Apply(c, model.Command{Verb: model.Feature, ELR: map[bool]model.Switch{true: model.Off, false: model.On}[c.ELR]})
 		}
 		o := gate.Options{Failures: rapid.SampledFrom([]int{1, 1, 1, 2}).Draw(t, "losses")}
 		if rapid.Bool().Draw(t, "retire") {

@@ -24,7 +24,8 @@ func clusterToRoll(random *rand.Rand, verbs ...model.Verb) (c model.Cluster, vot
 		}
 		return ids
 	}
-	c.ELR = random.IntN(2) == 0
+	c.Release = model.Releases()[random.IntN(len(model.Releases()))]
+	c.ELR = random.IntN(2) == 0 && c.Release.HasELR()
 	for _, id := range some(brokers).Sorted() {
 		c.Brokers = append(c.Brokers, model.Broker{ID: id, Status: model.Live, Rack: string(rune('a' + random.IntN(3)))})
 	}
@@ -69,7 +70,7 @@ func rollOf(t *testing.T, c model.Cluster, voters model.IDs) (*describe.Listing,
 	l.Voters = voters.Filter(c.Live).With(voters.Filter(func(id model.BrokerID) bool {
 		return slices.ContainsFunc(c.Partitions, func(p model.Partition) bool { return p.Replicas.Has(id) })
 	})...)
-	r, err := gate.Roll(t.Context(), l, gate.Options{})
+	r, err := gate.Roll(t.Context(), l, gate.Options{Release: c.Release})
 	require.NoError(t, err)
 	return l, r
 }
