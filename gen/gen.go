@@ -105,38 +105,3 @@ func (p Plan) Commands(now func() *model.Cluster) iter.Seq[model.Command] {
 		}
 	}
 }
-
-// Calm returns the commands that ought to mend any cluster: every broker and disk
-// back, an unclean election, every replica in sync, and a preferred election.
-func Calm(c *model.Cluster) []model.Command {
-	var ids, withFailedDisk model.IDs
-	for _, b := range c.Brokers {
-		ids = append(ids, b.ID)
-	}
-	for i := range c.Partitions {
-		ids = ids.With(c.Partitions[i].Replicas...)
-		withFailedDisk = withFailedDisk.With(c.Partitions[i].FailedDisks...)
-	}
-	ids = ids.Sorted()
-
-	calm := make([]model.Command, 0, 2*len(ids)+2)
-	for _, id := range ids {
-		switch c.Status(id) {
-		case model.Unregistered:
-			calm = append(calm, model.Command{Verb: model.Join, Brokers: model.IDs{id}})
-		case model.Killed, model.Stopped:
-			calm = append(calm, model.Command{Verb: model.Restart, Broker: id})
-		case model.Isolated:
-			calm = append(calm, model.Command{Verb: model.Heal, Broker: id})
-		}
-		sameProcess := c.Live(id) || c.Status(id) == model.Isolated
-		if sameProcess && withFailedDisk.Has(id) {
-			calm = append(calm, model.Command{Verb: model.Stop, Broker: id}, model.Command{Verb: model.Restart, Broker: id})
-		}
-	}
-	calm = append(calm, model.Command{Verb: model.Elect, Election: model.Unclean})
-	for _, id := range ids {
-		calm = append(calm, model.Command{Verb: model.Sync, Broker: id})
-	}
-	return append(calm, model.Command{Verb: model.Elect, Election: model.Preferred})
-}

@@ -71,7 +71,7 @@ func (p Profile) calmPhase(c *model.Cluster) []model.Command {
 		return nil
 	}
 	calm := Calm(c)
-	if slices.ContainsFunc(calm, func(cmd model.Command) bool { return p.lacks(cmd.Verb) }) {
+	if slices.ContainsFunc(calm, p.forbids) {
 		return nil
 	}
 	return calm

@@ -123,7 +123,7 @@ func (s *suite) sharedWithModel(ctx context.Context, e *execution) bool {
 // a failing step, since a pin would outlive a fix to the placer. Refusals are
 // the target's, except at a failing step, where the due answer is written.
 func (e *execution) trace() *Trace {
-	t := &Trace{Scenario: scenarioOf(e.elr, e.frames), Frames: e.frames, Omits: e.run.Counts.Rules.NeverReported(), Failure: e.failure}
+	t := &Trace{Scenario: e.scenario(), Frames: e.frames, Omits: e.run.Counts.Rules.NeverReported(), Failure: e.failure}
 	if e.failure != nil {
 		last := len(e.frames) - 1
 		frame := &e.frames[last]

@@ -31,6 +31,7 @@ type script struct {
 // An execution is one run on one new cluster.
 type execution struct {
 	script
+	heldTo  model.Release
 	run     *judge.Run
 	frames  []Frame
 	failure *Failure
@@ -60,7 +61,8 @@ func (s *suite) execute(ctx context.Context, sc script) *execution {
 
 // executeOnce runs the script, and gives up on it if the user's code hangs or ctx ends.
 func (s *suite) executeOnce(ctx context.Context, sc script) *execution {
-	e := &execution{script: sc}
+	sc.elr = sc.elr && s.Release.HasELR() // a run that draws either mode gets the one that there is
+	e := &execution{script: sc, heldTo: s.Release}
 	err := guard.Watch(ctx, s.StepTimeout, func(ctx context.Context, watchdog *guard.Watchdog) {
 		e.ctx = ctx
 		e.watchdog = watchdog
@@ -88,7 +90,7 @@ func (e *execution) driveNewTarget(factory Factory) {
 		}
 	}()
 	err := e.watchdog.Call(theTarget, func() (err error) {
-		target, err = factory(context.WithValue(e.ctx, releaseKey{}, e.run.Seen.Release), e.elr)
+		target, err = factory(context.WithValue(e.ctx, releaseKey{}, e.heldTo), e.elr)
 		started = err == nil
 		return err
 	})

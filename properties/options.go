@@ -19,8 +19,8 @@ const defaultRuns = 1000
 type Options struct {
 	Profile gen.Profile
 
-	// Release is the Kafka that the target is held to; 4.3 if empty. A factory
-	// learns it from [ReleaseOf].
+	// Release is the Kafka that the target is held to; 4.3 if empty. A scenario may
+	// name its own, but not another. A factory learns it from [ReleaseOf].
 	Release model.Release
 
 	Only  []string          // judge by these rules alone, even ones that are off by default
@@ -71,8 +71,11 @@ func (o Options) rulebook() (*judge.Rulebook, error) {
 	if err := o.Profile.Validate(); err != nil {
 		return nil, err
 	}
+	if err := o.validateRelease(); err != nil {
+		return nil, err
+	}
 	return judge.NewRulebook(judge.Selection{
-		Only: o.Only, Skip: o.Skip, Extra: o.Extra, Basic: o.Profile.IsBasic(), NoExactEpochs: o.NoExactEpochs,
+		Release: o.Release, Only: o.Only, Skip: o.Skip, Extra: o.Extra, Basic: o.Profile.IsBasic(), NoExactEpochs: o.NoExactEpochs,
 	})
 }
 

@@ -15,7 +15,7 @@ import (
 // expect lines say what the target did: each refusal, and each partition that
 // changed. Placements are pinned and comments are kept.
 func Record(ctx context.Context, factory Factory, o Options, sc *scenario.Scenario) (*scenario.Scenario, error) {
-	s, err := newSuite(factory, o)
+	s, sc, err := newSuiteFor(factory, o, sc)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ const (
 // fixed; expect lines are ignored. The result is small, but not proven shortest.
 // If the scenario breaks no rule, the verdict is inconclusive.
 func Reduce(ctx context.Context, factory Factory, o Options, sc *scenario.Scenario) *Report {
-	s, err := newSuite(factory, o)
+	s, sc, err := newSuiteFor(factory, o, sc)
 	if err != nil {
 		return invalid(err)
 	}
@@ -95,7 +95,7 @@ func pinned(cmd model.Command) bool { return cmd.Placed != nil }
 // placesAtRandom reports whether the failing placement comes out differently when it is run again.
 func (r *reducer) placesAtRandom() bool {
 	const probes = 3
-	placed := func(e *execution) string { return scenarioOf(e.elr, e.frames).String() }
+	placed := func(e *execution) string { return e.scenario().String() }
 	commands := r.best.commands()
 	for i := 0; i < probes && leavesPlacement(commands); i++ {
 		if placed(r.run(commands)) != placed(r.best) {
@@ -130,7 +130,7 @@ func (r *reducer) fails(commands []model.Command) *shrink.Failure {
 func (r *reducer) describeBest() *shrink.Failure {
 	e := r.best
 	f := &shrink.Failure{
-		Commands: e.commands(), Before: e.failure.Before, Due: e.frames[len(e.frames)-1].due,
+		Start: e.scenario().Start(), Commands: e.commands(), Before: e.failure.Before, Due: e.frames[len(e.frames)-1].due,
 		Partition: e.failure.Violation.Partition, Profile: r.Profile, HeldToModel: r.book.ComparesWithModel(),
 	}
 	for i := range e.frames {

@@ -24,15 +24,20 @@ func Replay(ctx context.Context, factory Factory, o Options, scenarios ...*scena
 	if err != nil {
 		return invalid(err)
 	}
+	// Each scenario may name its own release, and so has a suite of its own.
+	scenarios = slices.Clone(scenarios)
+	suites := make([]*suite, len(scenarios))
+	for i := range scenarios {
+		suites[i], scenarios[i], err = newSuiteFor(factory, o, scenarios[i])
+		if err != nil {
+			return invalid(err)
+		}
+	}
 	var evidence judge.Evidence
 	var traces []*Trace
 	total := s.book.NewCounts()
-	for _, sc := range scenarios {
-		r := s.replay(ctx, sc)
-		for try := 1; try < s.Tries && !r.wentWrong() && leavesPlacement(sc.Commands()); try++ {
-			r = s.replay(ctx, sc)
-		}
-		s.confirmCrash(r.execution, func() *execution { return s.replay(ctx, sc).execution })
+	for i, sc := range scenarios {
+		r := suites[i].replayWithTries(ctx, sc)
 		total.Add(&r.run.Counts)
 		evidence.Judged(r.compared)
 		traces = append(traces, s.traceOfFile(r, sc))
@@ -51,7 +56,18 @@ func Replay(ctx context.Context, factory Factory, o Options, scenarios ...*scena
 	for _, t := range traces {
 		t.addTo(&evidence)
 	}
-	return s.report(&evidence, &total, len(scenarios), traces...)
+	report := s.report(&evidence, &total, len(scenarios), traces...)
+	report.setReleases(suites)
+	return report
+}
+
+func (s *suite) replayWithTries(ctx context.Context, sc *scenario.Scenario) *replay {
+	r := s.replay(ctx, sc)
+	for try := 1; try < s.Tries && !r.wentWrong() && leavesPlacement(sc.Commands()); try++ {
+		r = s.replay(ctx, sc)
+	}
+	s.confirmCrash(r.execution, func() *execution { return s.replay(ctx, sc).execution })
+	return r
 }
 
 func runAll(commands []model.Command) func(*execution) {
@@ -64,10 +80,11 @@ func runAll(commands []model.Command) func(*execution) {
 	}
 }
 
-func scenarioOf(elr bool, frames []Frame) *scenario.Scenario {
-	sc := &scenario.Scenario{ELR: elr}
-	for i := range frames {
-		sc.Steps = append(sc.Steps, scenario.Step{Command: frames[i].Command, Refusal: frames[i].Refusal})
+// scenario returns the run's commands and the target's refusals.
+func (e *execution) scenario() *scenario.Scenario {
+	sc := &scenario.Scenario{ELR: e.elr, Release: e.heldTo}
+	for i := range e.frames {
+		sc.Steps = append(sc.Steps, scenario.Step{Command: e.frames[i].Command, Refusal: e.frames[i].Refusal})
 	}
 	return sc
 }

@@ -28,6 +28,8 @@ type Report struct {
 	Seed        uint64
 	Coverage    Coverage
 
+	Release model.Release // empty if none was named, or if the scenarios differ
+
 	// Traces has each scenario of a replay; or a counterexample; or the run
 	// that made a check inconclusive.
 	Traces []*Trace
@@ -123,6 +125,8 @@ type Coverage struct {
 
 	// OutOfReach names the situations that need a command which the target always declined.
 	OutOfReach []string `json:"out_of_reach,omitempty"`
+
+	Releases []ReleaseCoverage `json:"releases,omitempty"` // each that was named
 }
 
 // A Count is how often something happened.
@@ -148,13 +152,14 @@ func (s *suite) report(e *judge.Evidence, counts *judge.Counts, runs int, traces
 	verdict, reason := e.Verdict()
 	return &Report{
 		Verdict: Verdict(verdict), Reason: reason, Runs: runs, Steps: counts.Steps, Seed: s.Seed,
-		Coverage: s.coverage(counts), Traces: traces,
+		Release: s.Release, Coverage: s.coverage(counts), Traces: traces,
 	}
 }
 
 func (s *suite) coverage(counts *judge.Counts) Coverage {
 	c := Coverage{Excused: sorted(counts.Excused), Declined: sorted(counts.Declined), Spoiled: counts.Spoiled, NoExactEpochs: s.NoExactEpochs}
 	c.OutOfReach = counts.OutOfReach()
+	c.Releases = s.releaseCoverage()
 	byDefault := model.Verbs()
 	for _, verb := range model.AllVerbs() {
 		n := counts.Verbs[string(verb)]

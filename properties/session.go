@@ -54,7 +54,7 @@ func NewSession(t testing.TB, factory Factory, options ...Options) *Session {
 }
 
 // Start ends the run before, if any, and begins one on a new, empty cluster.
-// Options.Profile.ELR, if it is set, overrides elr.
+// Options.Profile.ELR, if it is set, overrides elr, and so does a release without ELR.
 func (s *Session) Start(t rapid.TB, elr bool) {
 	t.Helper()
 	s.endRun()

@@ -33,15 +33,6 @@ type Target interface {
 // off. An error makes the verdict inconclusive.
 type Factory func(ctx context.Context, elr bool) (Target, error)
 
-type releaseKey struct{}
-
-// ReleaseOf tells a [Factory] that can play several releases which one its cluster
-// is held to. It is empty, which is 4.3, if neither the options nor the scenario name one.
-func ReleaseOf(ctx context.Context) model.Release {
-	release, _ := ctx.Value(releaseKey{}).(model.Release)
-	return release
-}
-
 // An Outcome is a target's answer to one command.
 type Outcome struct {
 	Refusal    model.Refusal

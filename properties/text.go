@@ -23,7 +23,7 @@ func (r *Report) String() string {
 	}
 	switch {
 	case r.Verdict == Fail:
-		b.WriteString(r.Coverage.gapsInBrief())
+		b.WriteString(r.Coverage.gapsInBrief() + r.Coverage.releasesNote())
 	case culprit != nil || r.Steps == 0:
 		// The check stopped early, so which rules it had not yet reached says nothing.
 		coverage := r.Coverage
@@ -88,7 +88,17 @@ func (c *Coverage) Gaps() string {
 	if c.Spoiled > 0 {
 		fmt.Fprintf(&b, "Runs spoiled by the test bed and tried again: %d\n", c.Spoiled)
 	}
-	return b.String() + c.epochsNote()
+	return b.String() + c.epochsNote() + c.releasesNote()
+}
+
+func (c *Coverage) releasesNote() string {
+	var b strings.Builder
+	for _, r := range c.Releases {
+		fmt.Fprintf(&b, "Held to release %s.\n", r.Release)
+		b.WriteString(paragraph(fmt.Sprintf("Off for release %s, which itself breaks them; judge with --rule", r.Release), r.RulesOff))
+		b.WriteString(paragraph(fmt.Sprintf("Commands not drawn, as release %s lacks them", r.Release), r.NotDrawn))
+	}
+	return b.String()
 }
 
 func (c *Coverage) epochsNote() string {

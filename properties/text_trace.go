@@ -36,11 +36,41 @@ func (t *Trace) String() string {
 	if last := &t.Frames[len(t.Frames)-1]; f != nil && f.Rule != judge.TargetResponds.Name {
 		fmt.Fprintf(&b, "Partitions before and after `%s` (* marks a change):\n%s\n",
 			scenario.FormatCommand(last.Command), indent(t.table()))
+		b.WriteString(t.settingsText(len(t.Frames) - 1))
 	}
 	if t.Replay != "" {
 		fmt.Fprintf(&b, "Saved as %s. To replay:\n  %s\n", t.Scenario.Name, t.Replay)
 	}
 	return b.String()
+}
+
+// Settings names what commands have changed about the cluster as a whole, up to and
+// including frame i: ELR if it is not as it started, the defaults, and cordons.
+func (t *Trace) Settings(i int) (settings []string) {
+	c := &t.Frames[i].Cluster
+	if c.ELR != t.Scenario.ELR {
+		settings = append(settings, map[bool]string{true: "ELR turned on", false: "ELR turned off"}[c.ELR])
+	}
+	if c.DefaultMinISR > 0 {
+		settings = append(settings, fmt.Sprintf("default min ISR %d", c.DefaultMinISR))
+	}
+	if c.DefaultUnclean {
+		settings = append(settings, "unclean elections on by default")
+	}
+	for _, b := range c.Brokers {
+		if b.Cordoned {
+			settings = append(settings, fmt.Sprintf("broker %d cordoned", b.ID))
+		}
+	}
+	return settings
+}
+
+func (t *Trace) settingsText(i int) string {
+	settings := t.Settings(i)
+	if len(settings) == 0 {
+		return ""
+	}
+	return "The cluster now has " + strings.Join(settings, ", ") + ".\n"
 }
 
 func (t *Trace) lossText(loss *Loss) string {

@@ -177,6 +177,9 @@ func (f *judgeFlags) options(cmd *cobra.Command, t *target) (properties.Options,
 // replayCommand returns the command line that reproduces a saved trace.
 func (f *judgeFlags) replayCommand(t *properties.Trace) string {
 	words := f.words()
+	if f.release != "" {
+		words = append(words, "--release", string(f.release))
+	}
 	only := f.only
 	if failure := t.Failure; failure != nil {
 		// A replay has the rules of profile full, so a rule of profile basic must be named.

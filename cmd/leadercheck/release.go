@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -9,6 +11,7 @@ import (
 	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
+	"github.com/leadercheck/leadercheck/properties"
 )
 
 // A releaseValue is the value of --release.
@@ -47,4 +50,17 @@ func checkReleaseHas(release model.Release, elr model.Switch, verbs []model.Verb
 		}
 	}
 	return nil
+}
+
+// hintAtRelease says so if a Kafka failed while it was held to another release than its own.
+func (t *target) hintAtRelease(w io.Writer, r *properties.Report) {
+	if r.Verdict != properties.Fail || !strings.HasPrefix(t.kind, "kafka") {
+		return
+	}
+	heldTo := cmp.Or(r.Culprit().Scenario.Release, model.DefaultRelease)
+	for _, own := range model.Releases() {
+		if own != heldTo && strings.HasPrefix(t.name, t.kind+":"+string(own)+".") {
+			fmt.Fprintf(w, "Hint: %s was held to release %s. To hold it to its own, give --release %s.\n", t.name, heldTo, own)
+		}
+	}
 }

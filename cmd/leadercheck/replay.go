@@ -89,6 +89,10 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
 		if err != nil {
 			return err
 		}
+		scenarios[i], err = scenarios[i].Under(o.Release)
+		if err != nil {
+			return err
+		}
 	}
 	factory, stop := t.start(cmd.Context(), a.stderr)
 	defer stop()
@@ -109,6 +113,7 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
 	o.Progress, done = a.progress("%d files, %d steps")
 	r := properties.Replay(cmd.Context(), factory, o, scenarios...)
 	done()
+	t.hintAtRelease(a.stderr, r)
 
 	firstPaths := paths[:min(len(paths), 3)]
 	heading := report.Heading{Title: "Replaying on " + t.name, Verdict: r.Verdict, Summary: strings.Join(firstPaths, ", ")}
@@ -125,17 +130,19 @@ func replayJSON(r *properties.Report) any {
 	type file struct {
 		File    string             `json:"file"`
 		Verdict properties.Verdict `json:"verdict"`
+		Release model.Release      `json:"release,omitempty"`
 	}
 	files := []file{}
 	for _, t := range r.Traces {
-		files = append(files, file{t.Scenario.Name, t.Verdict()})
+		files = append(files, file{t.Scenario.Name, t.Verdict(), t.Scenario.Release})
 	}
 	return struct {
 		report.Verdict
+		Release  model.Release       `json:"release,omitempty"`
 		Steps    int                 `json:"steps"`
 		Files    []file              `json:"files"`
 		Coverage properties.Coverage `json:"coverage"`
-	}{report.NewVerdict(r.Verdict, r.Reason, r.Culprit()), r.Steps, files, r.Coverage}
+	}{report.NewVerdict(r.Verdict, r.Reason, r.Culprit()), r.Release, r.Steps, files, r.Coverage}
 }
 
 // replayText yields the text a step at a time, as all of it may take hundreds of megabytes.
@@ -180,6 +187,9 @@ func stepText(t *properties.Trace, i int) string {
 	shown := frame.Cluster
 	if t.Omits&model.ELR != 0 {
 		shown.ELR = false // leave out the columns that the target did not report
+	}
+	if settings := t.Settings(i); len(settings) > 0 {
+		text += "The cluster now has " + strings.Join(settings, ", ") + ".\n"
 	}
 	return text + describe.Format(&shown)
 }

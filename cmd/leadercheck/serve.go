@@ -120,7 +120,7 @@ func (a *app) stateAfter(cmd *cobra.Command, f *clusterFlags, s *scenario.Scenar
 	if i := slices.IndexFunc(listingOnlyFlags, cmd.Flags().Changed); i >= 0 {
 		return model.Cluster{}, fmt.Errorf("--%s supplies what a listing lacks, and no listing is given", listingOnlyFlags[i])
 	}
-	state := model.Cluster{ELR: s.ELR}
+	state := s.Start()
 	if f.elr != "" {
 		state.ELR = model.Switch(f.elr) == model.On
 	}

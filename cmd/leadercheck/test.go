@@ -34,6 +34,7 @@ func (a *app) testCommand() *cobra.Command {
   leadercheck test --target mutant:fails-back-by-itself
   leadercheck test --rule move-finishes --seed 1
   leadercheck test --profile records --rule committed-records-survive
+  leadercheck test --profile extended --release 4.1 --runs 200
   leadercheck test --runs 4000 --seed 7 --shard 0/4 --format junit`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.test(cmd, &f) },
@@ -151,6 +152,7 @@ func (a *app) test(cmd *cobra.Command, f *testFlags) error {
 		caveat = "Note: " + r.Reason + ".\n"
 	}
 	a.save(r.Culprit(), f.out, f.judge.replayCommand)
+	t.hintAtRelease(a.stderr, r)
 	return a.print(cmd, &f.output, runsResult(t.name, r, caveat))
 }
 
@@ -163,10 +165,11 @@ func runsResult(name string, r *properties.Report, caveat string) result {
 		page:    tracesPage(report.Heading{Title: "Testing " + name, Verdict: r.Verdict, Summary: fmt.Sprintf("%d runs, %d steps, seed %d", r.Runs, r.Steps, r.Seed)}, r),
 		json: struct {
 			report.Verdict
+			Release  model.Release       `json:"release,omitempty"`
 			Runs     int                 `json:"runs"`
 			Steps    int                 `json:"steps"`
 			Seed     uint64              `json:"seed"`
 			Coverage properties.Coverage `json:"coverage"`
-		}{report.NewVerdict(r.Verdict, r.Reason, r.Culprit()), r.Runs, r.Steps, r.Seed, r.Coverage},
+		}{report.NewVerdict(r.Verdict, r.Reason, r.Culprit()), r.Release, r.Runs, r.Steps, r.Seed, r.Coverage},
 	}
 }

@@ -115,7 +115,7 @@ func (p *parser) parseCluster(w *words) error {
 	}
 	elr := w.toggle("elr")
 	if elr == model.On && !p.Release.HasELR() {
-		w.fail("release %s has no Eligible Leader Replicas; write elr=off", p.Release)
+		w.fail(noELR, p.Release)
 	}
 	p.ELR = elr != model.Off && p.Release.HasELR()
 	p.ClusterLine = p.line

@@ -34,6 +34,9 @@ func Rules(o properties.Options) (rules []invariants.Rule, err error) {
 	if err := o.Profile.Validate(); err != nil {
 		return nil, err
 	}
+	if err := checkPlayable(o.Release, o.Profile.Verbs); err != nil {
+		return nil, err
+	}
 	var names []string
 	for _, rule := range slices.Concat(o.Extra, Catalogue()) {
 		names = append(names, rule.Name)
@@ -130,6 +133,9 @@ func Check(ctx context.Context, op Operator, o properties.Options) *properties.R
 func Replay(ctx context.Context, op Operator, o properties.Options, sc *scenario.Scenario) *properties.Report {
 	s, err := newSuite(op, o)
 	if err != nil {
+		return invalid(err)
+	}
+	if err := checkScenarioPlayable(sc); err != nil {
 		return invalid(err)
 	}
 	script, err := scriptOf(sc)

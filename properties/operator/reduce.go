@@ -57,5 +57,8 @@ func (r *run) describe() *shrink.Failure {
 		profile.Verbs = slices.Concat(profile.Verbs, []model.Verb{model.Stop, actOnce, actUntilIdle})
 	}
 	f := r.trace.Failure
-	return &shrink.Failure{Commands: r.script, Steps: r.outcomes, Before: f.Before, Partition: f.Violation.Partition, Profile: profile}
+	return &shrink.Failure{
+		Start: model.Cluster{ELR: r.cluster.ELR}, Commands: r.script, Steps: r.outcomes,
+		Before: f.Before, Partition: f.Violation.Partition, Profile: profile,
+	}
 }

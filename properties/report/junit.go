@@ -36,6 +36,18 @@ func unjudgedMessage(rule properties.RuleCount) string {
 	return message
 }
 
+// releaseCases has a skipped case for each release that was named, which says what it left out.
+func releaseCases(r *properties.Report) (cases []Case) {
+	for _, c := range r.Coverage.Releases {
+		message := "rules off: " + cmp.Or(strings.Join(c.RulesOff, ", "), "none")
+		if len(c.NotDrawn) > 0 {
+			message += "; commands not drawn: " + strings.Join(c.NotDrawn, ", ")
+		}
+		cases = append(cases, skipped("left out for release "+string(c.Release), message))
+	}
+	return cases
+}
+
 // RuleCases returns a case for each rule of a check, then one for the check as a
 // whole if it was inconclusive. A rule that judged nothing is skipped, not passed,
 // and the steps that a rule could not judge are a skipped case of their own.
@@ -58,6 +70,7 @@ func RuleCases(r *properties.Report) (cases []Case) {
 			cases = append(cases, unjudgedCase(rule))
 		}
 	}
+	cases = append(cases, releaseCases(r)...)
 	switch r.Verdict {
 	case properties.Fail:
 		t := r.Culprit()
@@ -88,6 +101,7 @@ func FileCases(r *properties.Report) (cases []Case) {
 			cases = append(cases, unjudgedCase(rule))
 		}
 	}
+	cases = append(cases, releaseCases(r)...)
 	// CI shows skipped cases as green, so an inconclusive replay needs an error.
 	hasError := slices.ContainsFunc(cases, func(c Case) bool { return c.Verdict == properties.Inconclusive })
 	if r.Verdict == properties.Inconclusive && !hasError {

@@ -4,6 +4,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
@@ -21,6 +22,8 @@ type pageTrace struct {
 	Replay  string       `json:"replay"`
 	Failure *pageFailure `json:"failure"`
 	Steps   []pageStep   `json:"steps"`
+
+	Release model.Release `json:"release,omitempty"`
 }
 
 type pageFailure struct {
@@ -36,6 +39,7 @@ type pageStep struct {
 	Refusal      model.Refusal `json:"refusal"`
 	Brokers      []pageBroker  `json:"brokers,omitempty"` // those that are new or changed
 	Unregistered model.IDs     `json:"unregistered,omitempty"`
+	Settings     *string       `json:"settings,omitempty"` // nil if they are as at the step before
 
 	Removed []string  `json:"removed,omitempty"` // rows that are no longer shown
 	Added   []pageRow `json:"added,omitempty"`   // rows that were hidden, as they stood before the step
@@ -87,11 +91,13 @@ func Traces(w io.Writer, h Heading, traces []*properties.Trace, coverage propert
 
 func newPageTrace(t *properties.Trace) pageTrace {
 	out := pageTrace{Name: t.Scenario.Name, Verdict: string(t.Verdict()), Stopped: t.Stopped, Replay: t.Replay, Steps: []pageStep{}}
+	out.Release = t.Scenario.Release
 	if f := t.Failure; f != nil {
 		out.Failure = &pageFailure{f.Rule, f.Statement, f.Violation}
 	}
 	table := pageTable{omits: t.Omits, showsReads: t.HasRecords()}
 	before := &properties.Frame{}
+	settings := ""
 	for i := range t.Frames {
 		frame := &t.Frames[i]
 		culprit := ""
@@ -100,6 +106,10 @@ func newPageTrace(t *properties.Trace) pageTrace {
 		}
 		step := pageStep{Command: scenario.FormatCommand(frame.Command), Refusal: frame.Refusal}
 		step.setBrokers(before.Cluster.Brokers, frame.Cluster.Brokers)
+		if now := strings.Join(t.Settings(i), ", "); now != settings {
+			settings = now
+			step.Settings = &now
+		}
 		table.advance(&step, before, frame, culprit)
 		out.Steps = append(out.Steps, step)
 		before = frame

@@ -98,12 +98,13 @@ func dropRuns(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
 	}
 }
 
-// dropPairs deletes two commands that may undo each other: about one broker or one topic.
+// dropPairs deletes two commands that may undo each other: about one broker, one topic, or ELR.
 func dropPairs(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
 	return func(yield func([]model.Command) bool) {
 		for j, b := range commands[:len(commands)-1] {
 			for i, a := range commands[:j] {
-				related := a.Broker == b.Broker && a.Broker != 0 || a.Topic == b.Topic && a.Topic != "" || b.Brokers.Has(a.Broker)
+				related := a.Broker == b.Broker && a.Broker != 0 || a.Topic == b.Topic && a.Topic != "" || b.Brokers.Has(a.Broker) ||
+					a.Verb == model.Feature && b.Verb == model.Feature
 				if related && !yield(without(without(commands, j, j+1), i, i+1)) {
 					return
 				}
@@ -185,12 +186,13 @@ func keepPartitions(commands []model.Command, topic string, keep func(int) bool)
 	})
 }
 
-// foldIntoCreate moves the effect of a config, grow, reassign or second create into a create.
+// foldIntoCreate moves the effect of a config, defaults, grow, reassign or second create into a create.
 func foldIntoCreate(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
 	return func(yield func([]model.Command) bool) {
 		for j, later := range commands[:len(commands)-1] {
 			for i, create := range commands[:j] {
-				if create.Verb != model.Create || (create.Topic == later.Topic) == (later.Verb == model.Create) {
+				sameTopic := create.Topic == later.Topic || later.Verb == model.Defaults
+				if create.Verb != model.Create || sameTopic == (later.Verb == model.Create) {
 					continue
 				}
 				switch {
@@ -199,7 +201,7 @@ func foldIntoCreate(commands []model.Command, _ *Failure) iter.Seq[[]model.Comma
 						first := create.Assignment[0]
 						create.Assignment = append(slices.Clip(create.Assignment), row.With(first...)[:min(len(first), len(row.With(first...)))])
 					}
-				case later.Verb == model.Config:
+				case later.Verb.Takes(model.SettingsOperand):
 					// Of two settings, the riskier one is likelier to be the cause.
 					create.MinISR = max(later.MinISR, create.MinISR)
 					if create.Unclean != model.On {
@@ -262,7 +264,7 @@ func simplifyEach(commands []model.Command, _ *Failure) iter.Seq[[]model.Command
 			} {
 				simpler := cmd
 				strip(&simpler)
-				idle := simpler.Verb == model.Config && simpler.MinISR == 0 && simpler.Unclean == ""
+				idle := simpler.Verb.Takes(model.SettingsOperand) && simpler.MinISR == 0 && simpler.Unclean == ""
 				if !idle && (simpler.Placed == nil || simpler.Partitions == cmd.Partitions && simpler.RF == cmd.RF) && !yield(replace(commands, i, simpler)) {
 					return
 				}

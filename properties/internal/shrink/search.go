@@ -30,7 +30,7 @@ func searchShorter(commands []model.Command, failed *Failure) iter.Seq[[]model.C
 			return
 		}
 		wanted := traitsOf(&before, before.Partition(p.Topic, p.Index), &last)
-		level := setUps(&before, p.Topic, failed.Profile)
+		level := setUps(failed, p.Topic)
 		if slices.ContainsFunc(commands[:len(commands)-1], produces) {
 			// A write changes nothing that this search can see, so it would never make one.
 			for i := range level {
@@ -80,11 +80,12 @@ type prefix struct {
 }
 
 // setUps are the ways to start: two or three brokers, and a partition with the failing topic's settings.
-func setUps(like *model.Cluster, name string, profile gen.Profile) (prefixes []prefix) {
-	topic, _ := like.Topic(name)
+// Those are the ones in force, so a default becomes the topic's own; the search may set others.
+func setUps(failed *Failure, name string) (prefixes []prefix) {
+	topic, _ := failed.Before.Topic(name)
 	for _, ids := range []model.IDs{{1, 2}, {1, 2, 3}} {
 		for rf := range ids {
-			r := prefix{cluster: model.Cluster{ELR: like.ELR}, commands: []model.Command{
+			r := prefix{cluster: failed.Start, commands: []model.Command{
 				{Verb: model.Join, Brokers: ids},
 				{Verb: model.Create, Topic: "t", Assignment: []model.IDs{ids[:rf+1]}, MinISR: topic.MinISR},
 			}}
@@ -94,7 +95,7 @@ func setUps(like *model.Cluster, name string, profile gen.Profile) (prefixes []p
 			for _, cmd := range r.commands {
 				r.cluster, _ = model.Apply(r.cluster, cmd)
 			}
-			r.alphabet = gen.Every(profile, &r.cluster)
+			r.alphabet = gen.Every(failed.Profile, &r.cluster)
 			prefixes = append(prefixes, r)
 		}
 	}
@@ -115,6 +116,7 @@ func traitsOf(c *model.Cluster, p *model.Partition, cmd *model.Command) (traits 
 		p.Moving(), q.Moving(), len(p.ELR) > 0, len(q.ELR) > 0, len(q.ISR) > 1, len(q.Adding) > 0, len(q.Removing) > 0,
 		p.Leader == cmd.Broker, p.ISR.Has(cmd.Broker), p.Replicas.Has(cmd.Broker), q.ISR.HasAll(q.Replicas),
 		slices.ContainsFunc(q.Replicas.Without(q.ISR...), next.Live), len(p.FailedDisks) > 0,
+		c.ELR, next.ELR,
 	} {
 		traits <<= 1
 		if trait {

@@ -12,6 +12,7 @@ import (
 
 // A Failure is a scenario that fails at its last command, and what was seen of it.
 type Failure struct {
+	Start     model.Cluster // empty, with the release and the first ELR setting
 	Commands  []model.Command
 	Steps     []Step        // one for each command
 	Before    model.Cluster // before the last step
@@ -80,7 +81,7 @@ func (s *shrinker) improve(edit edit) bool {
 			continue
 		}
 		s.tried[size.text] = true
-		if !s.best.Profile.WithinBounds(model.Cluster{ELR: s.best.Before.ELR}, candidate) {
+		if !s.best.Profile.WithinBounds(s.best.Start, candidate) {
 			continue
 		}
 		if failure := s.fails(candidate); failure != nil {
@@ -102,7 +103,7 @@ func (s *shrinker) outsideProfile(cmd model.Command) bool {
 func (s *shrinker) dropPointless(commands []model.Command) (kept []model.Command) {
 	heldToModel := s.best.HeldToModel
 	failsOnMissingPartition := s.best.Due == model.UnknownTopicOrPartition
-	c := model.Cluster{ELR: s.best.Before.ELR}
+	c := s.best.Start
 	for _, cmd := range commands {
 		next, refusal := model.Apply(c, cmd)
 		_, modelKnowsVerb := cmd.Verb.Spec() // it does not know an operator's turn

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -39,16 +40,21 @@ func resolve(layers ...layer) []config {
 	return configs
 }
 
-// clusterMinISR is the default that Kafka's controller writes when ELR is turned on.
-func (c *Cluster) clusterMinISR() layer {
-	if !c.state.ELR {
-		return layer{}
+// clusterDefaults are those that the defaults command has set, and the min ISR that
+// Kafka's controller writes when ELR is turned on.
+func (c *Cluster) clusterDefaults() layer {
+	values := settings{}
+	if c.state.ELR || c.state.DefaultMinISR > 0 {
+		values[minISRSetting] = strconv.Itoa(max(1, c.state.DefaultMinISR))
 	}
-	return layer{kmsg.ConfigSourceDynamicDefaultBrokerConfig, settings{minISRSetting: topicDefaults[minISRSetting]}}
+	if c.state.DefaultUnclean {
+		values[uncleanSetting] = "true"
+	}
+	return layer{kmsg.ConfigSourceDynamicDefaultBrokerConfig, values}
 }
 
 func (c *Cluster) topicConfigs(own settings) []config {
-	return resolve(layer{kmsg.ConfigSourceDynamicTopicConfig, own}, c.clusterMinISR(), layer{kmsg.ConfigSourceDefaultConfig, topicDefaults})
+	return resolve(layer{kmsg.ConfigSourceDynamicTopicConfig, own}, c.clusterDefaults(), layer{kmsg.ConfigSourceDefaultConfig, topicDefaults})
 }
 
 func (c *Cluster) configsOf(r resource) []config {
@@ -57,9 +63,9 @@ func (c *Cluster) configsOf(r resource) []config {
 	}
 	shared := layer{kmsg.ConfigSourceDynamicDefaultBrokerConfig, c.overrides[resource{kind: kmsg.ConfigResourceTypeBroker}]}
 	if r.name == "" {
-		return resolve(shared, c.clusterMinISR())
+		return resolve(shared, c.clusterDefaults())
 	}
-	return resolve(layer{kmsg.ConfigSourceDynamicBrokerConfig, c.overrides[r]}, shared, c.clusterMinISR(), layer{kmsg.ConfigSourceDefaultConfig, brokerDefaults})
+	return resolve(layer{kmsg.ConfigSourceDynamicBrokerConfig, c.overrides[r]}, shared, c.clusterDefaults(), layer{kmsg.ConfigSourceDefaultConfig, brokerDefaults})
 }
 
 // findResource succeeds if r exists and has settings.
@@ -147,7 +153,8 @@ func (c *Cluster) alterResource(r resource, changes []kmsg.IncrementalAlterConfi
 		}
 		value, isSet := next[change.Name]
 		if !isSet {
-			value = topicDefaults[change.Name] // the model cannot unset a setting, so it is given the default
+			// The model has no command to unset a setting, so it is first given the default.
+			value = cmp.Or(c.clusterDefaults().values[change.Name], topicDefaults[change.Name])
 		}
 		touched[change.Name] = value
 	}
@@ -160,6 +167,23 @@ func (c *Cluster) alterResource(r resource, changes []kmsg.IncrementalAlterConfi
 	}
 	if !validateOnly {
 		c.overrides[r] = next
+		c.followDefaults(r)
 	}
 	return outcome{}
+}
+
+// followDefaults has the model forget each setting that a topic no longer has of
+// its own, so that the topic follows later changes of the defaults.
+func (c *Cluster) followDefaults(r resource) {
+	i := slices.IndexFunc(c.state.Topics, func(t model.Topic) bool { return topicResource(t.Name) == r })
+	if i < 0 {
+		return
+	}
+	minISR, unclean := c.overrides[r].modelled()
+	c.state.Topics = slices.Clone(c.state.Topics)
+	c.state.Topics[i].MinISR = minISR
+	c.state.Topics[i].Unclean = unclean == model.On
+	if unclean == "" {
+		c.state.UncleanOff = slices.DeleteFunc(slices.Clone(c.state.UncleanOff), func(name string) bool { return name == r.name })
+	}
 }

@@ -124,7 +124,7 @@ func (s settings) modelled() (minISR int, unclean model.Switch) {
 
 // noteSettings makes what an accepted command has set into its topic's own settings.
 func (c *Cluster) noteSettings(cmd model.Command) {
-	if cmd.MinISR <= 0 && cmd.Unclean == "" {
+	if cmd.Verb == model.Defaults || cmd.MinISR <= 0 && cmd.Unclean == "" {
 		return
 	}
 	topic := topicResource(cmd.Topic)

@@ -88,6 +88,8 @@ func (c *Cluster) Reset(state model.Cluster) error {
 		cmd := model.Command{Topic: topic.Name, MinISR: topic.MinISR}
 		if topic.Unclean {
 			cmd.Unclean = model.On
+		} else if slices.Contains(state.UncleanOff, topic.Name) {
+			cmd.Unclean = model.Off
 		}
 		c.noteSettings(cmd)
 	}

@@ -3,9 +3,9 @@
  * @typedef {number[]} IDs
  * @typedef {{name: string, leader: number, epoch: ?number, replicas?: IDs, isr?: IDs, elr?: IDs, lastLed?: IDs, adding?: IDs, removing?: IDs, failedDisks?: IDs, read?: string}} Row
  * @typedef {{partition: string, records: string, count: number, leader: number, droppedAt?: number}} Loss
- * @typedef {{command: string, refusal: string, brokers?: Broker[], unregistered?: IDs, removed?: string[], added?: Row[], changed?: Row[], hidden?: number, deleted?: number, lost?: Loss[]}} Step
+ * @typedef {{command: string, refusal: string, brokers?: Broker[], unregistered?: IDs, settings?: string, removed?: string[], added?: Row[], changed?: Row[], hidden?: number, deleted?: number, lost?: Loss[]}} Step
  * @typedef {{rule: string, statement: string, violation: {partition?: string, seen: string, due: string}}} Failure
- * @typedef {{name: string, verdict: string, stopped: string, replay: string, failure: ?Failure, steps: Step[]}} Trace
+ * @typedef {{name: string, verdict: string, stopped: string, replay: string, release?: string, failure: ?Failure, steps: Step[]}} Trace
  * @typedef {{brokers: Map<number, Broker>, rows: Map<string, Row>}} State
  */
 
@@ -138,10 +138,12 @@ function showTrace(place, trace) {
     forth.disabled = at === last;
     const step = trace.steps[at];
     const { before, after } = statesAround(trace, at);
+    const settings = trace.steps.slice(0, at + 1).reduce((last, s) => s.settings ?? last, "");
     position.replaceChildren(`Step ${at + 1} of ${last + 1}: `, el("code", step.command));
     view.replaceChildren(el("div", step.refusal !== "" && el("div.card", `Refused: ${step.refusal}`),
       step.deleted !== undefined && el("div.card", `Deleted ${step.deleted} partitions.`), at === last && ending(trace),
       ...(step.lost ?? []).map((loss) => lossCard(trace, loss)),
+      settings !== "" && el("p", `The cluster now has ${settings}.`),
       grid(before, after, step, at === last ? trace.failure?.violation.partition : undefined)));
   }
 
@@ -153,6 +155,7 @@ function showTrace(place, trace) {
   };
   if (last < 0) return place.replaceChildren(el("div", ending(trace)));
   place.replaceChildren(el("div.columns", list, el("div", el("div.toolbar", back, forth, position), view,
+    trace.release !== undefined && el("p.faint", `Held to release ${trace.release}.`),
     el("p.faint", "A dashed cell changed in this step. Keys: ← → Home End."), trace.replay !== "" && el("pre", trace.replay))));
   go(trace.verdict === "pass" ? 0 : last);
 }
@@ -183,6 +186,11 @@ if (data.coverage.rules) {
   const covered = /** @type {HTMLDetailsElement} */ (el("details", el("summary", "What was covered"), el("div.columns",
     el("div", countTable("Situations reached", c.situations), countTable("Commands", c.commands), countTable("Counted apart", c.excused), countTable("Declined", c.declined)),
     el("div", el("h2", "Rules"), table("table", ["", "steps judged", "could not be judged"], rules)))));
+  for (const r of c.releases ?? []) {
+    covered.append(el("div", el("h2", `Release ${r.release}`),
+      r.rules_off !== undefined && el("p", `Off, as the release itself breaks them: ${r.rules_off.join(", ")}.`),
+      r.not_drawn !== undefined && el("p", `Commands not drawn, as it lacks them: ${r.not_drawn.join(", ")}.`)));
+  }
   covered.open = data.traces.length === 0;
   main.append(covered);
 }
