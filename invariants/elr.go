@@ -6,6 +6,8 @@ import (
 	"github.com/leadercheck/leadercheck/model"
 )
 
+const elrFields = model.ELR | model.LastKnownELR
+
 var elrRules = []Rule{{
 	Name:      "elr-ends-outage",
 	Statement: "With an empty ISR, a partition has a leader whenever a replica in its ELR is live.",
@@ -15,7 +17,7 @@ var elrRules = []Rule{{
 }, {
 	Name:      "last-known-leader-ends-outage",
 	Statement: "With an empty ISR and ELR, a partition has a leader whenever its last known leader is a live replica.",
-	Needs:     model.ELR | model.LastKnownELR,
+	Needs:     elrFields,
 	onlyIf:    needsLeader,
 	Check:     eachChange(endsOutage(ledLast)),
 }, {
@@ -26,7 +28,7 @@ var elrRules = []Rule{{
 	Check:     eachChange(crashForfeitsELR),
 }, {
 	Name:      "elr-holds-former-isr-members",
-	Statement: "A replica enters the ELR only from the ISR and is never in both, and with ELR off there is none.",
+	Statement: "A replica enters the ELR only from the ISR and is never in both, and with ELR off the next election or change empties it.",
 	Needs:     model.ELR,
 	onlyIf:    hasELR,
 	Check:     eachChange(elrHoldsFormerISRMembers),
@@ -40,13 +42,13 @@ var elrRules = []Rule{{
 	Name:      "elr-empties-when-stale",
 	Statement: "The ELR is emptied when the ISR changes to the minimum or more, after an unclean election, and when min ISR changes.",
 	Needs:     model.ELR,
-	onlyIf:    configuresTopic | leaderChanged | isrChanged,
+	onlyIf:    configuresTopic | changesDefaults | leaderChanged | isrChanged,
 	Check:     eachChange(elrEmptiesWhenStale),
 }, {
 	Name:      "last-known-leader-recorded",
 	Statement: "With ELR on, a partition that loses its leader remembers who it was, until there is a new one or min ISR changes.",
 	Needs:     model.LastKnownELR,
-	onlyIf:    lastKnownLeaderChanged | offline,
+	onlyIf:    lastKnownLeaderChanged | hasLastKnownLeader | offline,
 	Check:     eachChange(lastKnownLeaderRecorded),
 }, {
 	Name:      "elr-within-replicas",
@@ -59,7 +61,7 @@ var elrRules = []Rule{{
 
 func endsOutage(on claim) func(*change) Result {
 	return func(c *change) Result {
-		if !c.Before.ELR || c.usable(c.was.Leader) || c.is(model.Config) || !c.affected() {
+		if c.usable(c.was.Leader) || !c.touched() {
 			return nothing
 		}
 		candidate := c.now.Replicas.First(func(id model.BrokerID) bool { return c.usable(id) && c.claim(id) == on })
@@ -88,9 +90,10 @@ func elrHoldsFormerISRMembers(c *change) Result {
 	if len(c.now.ELR) == 0 {
 		return nothing
 	}
+	leftFromBefore := c.diff == 0 && !c.touched()
 	for _, id := range c.now.ELR {
 		wasMember := c.was.ISR.Has(id) || c.was.ELR.Has(id)
-		if !c.Before.ELR || !wasMember || c.now.ISR.Has(id) || !c.now.ELR.Distinct() {
+		if !c.Before.ELR && !leftFromBefore || !wasMember || c.now.ISR.Has(id) || !c.now.ELR.Distinct() {
 			return Broken(c.now, list("ELR", c.now.ELR)+" with "+list("ISR", c.now.ISR), fmt.Sprintf("an ELR without %d", id))
 		}
 	}
@@ -98,7 +101,7 @@ func elrHoldsFormerISRMembers(c *change) Result {
 }
 
 func elrKeepsCompleteReplicas(c *change) Result {
-	if !c.Before.ELR || c.diff&(model.ISR|model.ELR) == 0 || c.minISRChanged() ||
+	if !c.Before.ELR || c.diff&(model.ISR|model.ELR) == 0 || c.voidsELR() ||
 		c.electedOn(noClaim) || c.electedOn(ledLast) {
 		return nothing
 	}
@@ -118,7 +121,7 @@ func elrEmptiesWhenStale(c *change) Result {
 	switch {
 	case !c.Before.ELR:
 		return nothing
-	case c.minISRChanged():
+	case c.voidsELR():
 		because = "min ISR changed"
 	case c.electedOn(noClaim) && !c.is(model.Cancel):
 		because = "the election was unclean"
@@ -138,30 +141,38 @@ func (c *change) enoughInSync() bool {
 	return len(c.now.ISR) >= most
 }
 
-func (c *change) minISRChanged() bool {
-	if !c.is(model.Config) || c.Command.Topic != c.was.Topic {
-		return false
-	}
-	topic, _ := c.Before.Topic(c.was.Topic)
-	return c.Command.MinISR > 0 && c.Command.MinISR != topic.MinISR
-}
-
 func lastKnownLeaderRecorded(c *change) Result {
 	stayedOnline := c.was.Leader != model.NoLeader && c.now.Leader != model.NoLeader
-	if c.diff&model.LastKnownELR == 0 && (!c.Before.ELR || stayedOnline) {
+	neverHadOne := len(c.was.LastKnownELR)+len(c.now.LastKnownELR) == 0
+	if neverHadOne && (!c.Before.ELR || stayedOnline) {
 		return nothing
 	}
-	due := model.Partition{LastKnownELR: c.was.LastKnownELR}
-	switch {
-	case !c.Before.ELR, c.now.Leader != model.NoLeader, c.minISRChanged():
-		due.LastKnownELR = nil
-	case len(due.LastKnownELR) == 0 && c.startsEpoch():
-		due.LastKnownELR = model.IDs{c.was.Leader}
-	}
+	due := model.Partition{LastKnownELR: c.dueLastKnownLeader()}
 	if due.Diff(c.now)&model.LastKnownELR != 0 {
 		return Broken(c.now, list("last known leader", c.now.LastKnownELR), list("last known leader", due.LastKnownELR))
 	}
 	return Held()
+}
+
+// dueLastKnownLeader allows one that is left from before ELR was turned off. It
+// stays while ELR is off, and then until the partition is led in a new epoch.
+func (c *change) dueLastKnownLeader() model.IDs {
+	forgets := c.startsEpoch()
+	notes := c.startsEpoch() && len(c.was.LastKnownELR) == 0
+	if c.Before.Release.Before("4.1") {
+		forgets = c.touched()
+		notes = len(c.was.ISR) > 0 && len(c.now.ISR) == 0
+	}
+	online := c.now.Leader != model.NoLeader
+	switch {
+	case !c.Before.ELR:
+		return c.was.LastKnownELR
+	case c.voidsELR(), online && forgets:
+		return nil
+	case !online && notes:
+		return model.IDs{c.was.Leader}
+	}
+	return c.was.LastKnownELR
 }
 
 func elrWithinReplicas(c *model.Cluster, p *model.Partition) Result {

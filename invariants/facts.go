@@ -16,9 +16,10 @@ func (c *change) departs(id model.BrokerID) bool {
 	return id == c.Command.Broker && (c.is(model.Kill, model.Stop, model.Isolate, model.Unregister) || c.names(model.Lag, model.FailDisk))
 }
 
-// registers reports whether id starts a new process in this step.
+// registers reports whether id starts a new process in this step, where the
+// controller cares. Before 4.0 that costs a broker nothing.
 func (s *Step) registers(id model.BrokerID) bool {
-	return s.is(model.Restart, model.Join) && id == s.broker()
+	return s.is(model.Restart, model.Join) && id == s.broker() && !s.Before.Release.Before("4.0")
 }
 
 // crashed reports whether id returns without a clean shutdown, where the controller cares.
@@ -62,12 +63,13 @@ func (c claim) String() string {
 }
 
 // claim rates id's copy. A weaker claim counts only when nobody, live or dead,
-// has a stronger one; and a cancel looks at the ISR alone.
+// has a stronger one; and a cancel looks at the ISR alone. An ELR that is left
+// from when ELR was on still counts, but a last known leader does not.
 func (c *change) claim(id model.BrokerID) claim {
 	if c.inSync(id) {
 		return inSync
 	}
-	if !c.Before.ELR || c.is(model.Cancel) {
+	if len(c.was.ELR)+len(c.was.LastKnownELR) == 0 || c.is(model.Cancel) {
 		return noClaim
 	}
 	for _, other := range c.was.ISR {
@@ -78,7 +80,7 @@ func (c *change) claim(id model.BrokerID) claim {
 	if c.was.ELR.Has(id) && !c.crashed(id) {
 		return eligible
 	}
-	if c.was.LastKnownELR.Has(id) && !slices.ContainsFunc(c.was.ELR.With(c.was.ISR...), c.keepsRecords) {
+	if c.Before.ELR && c.was.LastKnownELR.Has(id) && !slices.ContainsFunc(c.was.ELR.With(c.was.ISR...), c.keepsRecords) {
 		return ledLast
 	}
 	return noClaim
@@ -98,7 +100,7 @@ func (c *change) mayLoseData() bool {
 		return c.Command.Election == model.Unclean
 	}
 	topic, _ := c.Before.Topic(c.was.Topic)
-	return topic.Unclean && !c.is(model.Reassign, model.Config)
+	return topic.Unclean && !c.is(model.Reassign) && !c.changesSettings()
 }
 
 func preferred(p *model.Partition) model.BrokerID {

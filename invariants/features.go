@@ -18,6 +18,13 @@ const (
 	syncsOrLags
 	asksForElection
 	asksForMove // reassign, cancel
+	changesDefaults
+	setsFeature
+	setsCordon // cordon, uncordon
+	restartsController
+
+	// Of the cluster before the step.
+	hasDefaults
 
 	// Of some partition that stands on both sides of the step.
 	leaderChanged
@@ -25,11 +32,12 @@ const (
 	isrChanged
 	elrChanged
 	lastKnownLeaderChanged
-	offline       // before or after
-	moving        // before or after
-	hasELR        // after
-	hasFailedDisk // after
-	needsLeader   // the command affects it, and its old leader, if any, cannot lead
+	offline            // before or after
+	moving             // before or after
+	hasELR             // after
+	hasLastKnownLeader // after
+	hasFailedDisk      // after
+	needsLeader        // the command affects it, and its old leader, if any, cannot lead
 )
 
 // MayJudge reports whether a step with these features can give the catalogue's
@@ -42,6 +50,7 @@ func (s *Step) Features() Features {
 		return s.features
 	}
 	f := verbFeatures(s.Command.Verb) | refused.when(s.Refusal != model.Accepted) | namesTopic.when(s.Command.Topic != "")
+	f |= hasDefaults.when(s.Before.DefaultMinISR > 0 || s.Before.DefaultUnclean)
 	pairs := s.changes()
 	for i := range pairs {
 		if c := &pairs[i]; c.was != nil && c.now != nil {
@@ -51,6 +60,11 @@ func (s *Step) Features() Features {
 	s.features = f
 	s.featuresKnown = true
 	return f
+}
+
+// Extended reports whether the command is defaults, feature, cordon, uncordon or failover.
+func (s *Step) Extended() bool {
+	return s.Features()&(changesDefaults|setsFeature|setsCordon|restartsController) != 0
 }
 
 func verbFeatures(verb model.Verb) Features {
@@ -71,6 +85,14 @@ func verbFeatures(verb model.Verb) Features {
 		return asksForElection
 	case model.Reassign, model.Cancel:
 		return asksForMove
+	case model.Defaults:
+		return changesDefaults
+	case model.Feature:
+		return setsFeature
+	case model.Cordon, model.Uncordon:
+		return setsCordon
+	case model.Failover:
+		return restartsController
 	}
 	return 0
 }
@@ -84,6 +106,7 @@ func (c *change) partitionFeatures() Features {
 		offline.when(c.was.Leader == model.NoLeader || c.now.Leader == model.NoLeader) |
 		moving.when(c.was.Moving() || c.now.Moving()) |
 		hasELR.when(len(c.now.ELR) > 0) |
+		hasLastKnownLeader.when(len(c.now.LastKnownELR) > 0) |
 		hasFailedDisk.when(len(c.now.FailedDisks) > 0) |
 		needsLeader.when(!c.usable(c.was.Leader) && c.affected())
 }

@@ -42,6 +42,8 @@ const (
 	DiskHarm                                   // a lose or wipe of a broker that the partition names
 	SoleMemberHarm                             // one of the only member of the ISR
 	Move                                       // with ELR on: of this partition, or of the one that caps its min ISR
+	ELRSwitch                                  // ELR was turned on or off
+	Leftover                                   // the partition had an ELR or a last known leader that such a switch left out of date
 )
 
 // HistoryAfter returns the History of the next step.
@@ -156,7 +158,29 @@ func (c *change) events() (events Events) {
 	if c.After.ELR && (c.moves(c.was) || c.moves(c.Before.Partition(c.was.Topic, 0))) {
 		events |= Move
 	}
+	if c.switchesELR() {
+		events |= ELRSwitch
+	}
+	if c.hadLeftover() {
+		events |= Leftover
+	}
 	return events
+}
+
+// hadLeftover reports whether the partition named, as fit to lead, a broker that
+// may be missing new records. While ELR is off nobody keeps those lists up to date.
+func (c *change) hadLeftover() bool {
+	if !c.Before.ELR {
+		return len(c.was.ELR)+len(c.was.LastKnownELR) > 0 && c.mayHaveSwitchedELR()
+	}
+	staleLastLeader := len(c.was.LastKnownELR) > 0 && c.was.Leader != model.NoLeader
+	staleELR := len(c.was.ELR) > 0 && holdsMinISR(&c.Before, c.was)
+	return (staleLastLeader || staleELR) && c.mayHaveSwitchedELR()
+}
+
+// mayHaveSwitchedELR is false only if the earlier commands are known, and none is a feature.
+func (s *Step) mayHaveSwitchedELR() bool {
+	return len(s.Earlier) == 0 || slices.ContainsFunc(s.Earlier, func(cmd model.Command) bool { return cmd.Verb == model.Feature })
 }
 
 func (s *Step) moves(p *model.Partition) bool {
@@ -168,8 +192,9 @@ func (c *change) spareKills(old PartitionHistory) int {
 	if !c.acted() || !c.After.ELR {
 		return old.SpareKills
 	}
-	if c.is(model.Config) && inNamedTopic(c) && c.Command.MinISR != 0 {
-		return -1 // the ELR is forgotten
+	setsMinISR := c.Command.MinISR != 0 && (c.is(model.Defaults) || c.is(model.Config) && inNamedTopic(c))
+	if setsMinISR || c.switchesELR() {
+		return -1 // the ELR is forgotten, or was not kept
 	}
 	// A stopped broker that is wiped or unregistered returns as if it had been killed.
 	id := c.broker()

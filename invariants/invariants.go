@@ -33,9 +33,16 @@ type Rule struct {
 	// runs that phase from every state.
 	JudgesCalm bool
 
-	// OldReleasesBreak says that releases older than the model's break the rule,
-	// so a listing, which may come from one, is not held to it.
+	// OldReleasesBreak says that releases older than any that the model knows break
+	// the rule, so a listing, which may come from one, is not held to it.
 	OldReleasesBreak bool
+
+	// Defects are the ways in which releases that the model knows break the rule.
+	Defects []*Defect
+
+	// Extended says that only the verbs of [Step.Extended] give the rule something
+	// to judge, so the reports of runs without them leave it out.
+	Extended bool
 
 	// AboutRecords says that only a run with records gives the rule something to
 	// judge, so the reports of other runs leave it out.
@@ -107,8 +114,8 @@ func Broken(p *model.Partition, seen, due string) Result {
 // All returns the catalogue in the order of judging: where a step breaks
 // several rules, the first is the one reported.
 func All() []Rule {
-	return slices.Concat(faultRules, refusalRules, placementRules, scopeRules,
-		diskRules, leaderRules, moveRules, isrRules, elrRules, epochRules, recoveryRules,
+	return slices.Concat(faultRules, refusalRules, cordonRules, placementRules, quietRules, scopeRules,
+		diskRules, leaderRules, moveRules, isrRules, elrRules, settingRules, epochRules, recoveryRules,
 		writeRules, lossRules, orderRules)
 }
 

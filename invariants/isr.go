@@ -18,9 +18,9 @@ var isrRules = []Rule{{
 	Check:     EachPartition(isrIsLive),
 }, {
 	Name:      "last-isr-member-stays",
-	Statement: "With ELR off, the ISR is never empty.",
+	Statement: "With ELR off, the ISR is never empty, unless it has been since ELR was on.",
 	Kind:      State,
-	Check:     EachPartition(lastISRMemberStays),
+	Check:     lastISRMemberStays,
 
 	OldReleasesBreak: true,
 }, {
@@ -59,14 +59,22 @@ func isrIsLive(c *model.Cluster, p *model.Partition) Result {
 	return Held()
 }
 
-func lastISRMemberStays(c *model.Cluster, p *model.Partition) Result {
-	if c.ELR || p.Leader != model.NoLeader {
+// lastISRMemberStays looks at the cluster before the step, where there is one, only
+// to spare an ISR that was empty already: the step that emptied it was judged.
+func lastISRMemberStays(s *Step) (all Result) {
+	if s.After.ELR {
 		return nothing
 	}
-	if len(p.ISR) == 0 {
-		return Broken(p, "an empty ISR", "its last member kept, dead or not")
+	for _, c := range s.changes() {
+		switch {
+		case c.now == nil || c.now.Leader != model.NoLeader:
+		case len(c.now.ISR) > 0:
+			all = Held()
+		case c.was == nil || len(c.was.ISR) > 0:
+			return Broken(c.now, "an empty ISR", "its last member kept, dead or not")
+		}
 	}
-	return Held()
+	return all
 }
 
 func isrGrowsOnlyBySync(c *change) Result {

@@ -25,6 +25,7 @@ var moveRules = []Rule{{
 	Name:      "move-ends-when-ready",
 	Statement: "A move ends with the change of ISR or replicas that leaves it nothing to wait for, unless an election made that change.",
 	Needs:     moveFields,
+	Defects:   []*Defect{bystanderBlocksMove},
 	onlyIf:    moving,
 	Check:     eachChange(moveEndsWhenReady),
 }, {
@@ -115,6 +116,9 @@ func moveWaitsForSync(c *change) Result {
 	stayed := c.now.Replicas
 	inSync := func(id model.BrokerID) bool { return c.inSync(id) || c.CaughtUp && c.After.Live(id) }
 	what, id := waitsFor(stayed, adding.Filter(stayed.Has), removing.Without(stayed...), inSync)
+	if behind := stayed.Without(stayed.Filter(inSync)...); len(behind) > 0 && c.Before.Release.Before("4.3") {
+		what, id = "a remaining replica", behind[0]
+	}
 	if what != "" {
 		return Broken(c.now, "the move ended on "+list("replicas", stayed), fmt.Sprintf("an open move, as %d is %s and not in sync", id, what))
 	}
@@ -133,7 +137,8 @@ func moveEndsWhenReady(c *change) Result {
 	p := c.now
 	remaining := p.Replicas.Without(p.Removing...)
 	what, _ := waitsFor(remaining, p.Adding, p.Removing, p.ISR.Has)
-	if p.Moving() && what == "" && len(remaining) > 0 {
+	ready := what == "" || c.Before.Release.Before("4.3") && p.ISR.HasAll(remaining)
+	if p.Moving() && ready && len(remaining) > 0 {
 		return Broken(p, summary(p), "the move ended on "+list("replicas", remaining))
 	}
 	return Held()

@@ -64,6 +64,31 @@ var placementRules = []Rule{{
 	Check:     eachNew(growKeepsReplicationFactor),
 }}
 
+var cordonRules = extended([]Rule{{
+	Name:      "placer-avoids-cordoned",
+	Statement: "The controller places no replica on a cordoned broker.",
+	Kind:      Placement,
+	onlyIf:    addsPartitions,
+	Check:     eachPlaced(placerAvoidsCordoned),
+}})
+
+func isCordoned(b model.Broker) bool { return b.Cordoned }
+
+// placeable returns the brokers that the placer can see: those that are not cordoned.
+func placeable(c *model.Cluster) []model.Broker {
+	if !slices.ContainsFunc(c.Brokers, isCordoned) {
+		return c.Brokers
+	}
+	return slices.DeleteFunc(slices.Clone(c.Brokers), isCordoned)
+}
+
+func placerAvoidsCordoned(c *model.Cluster, p *model.Partition) Result {
+	if id := p.Replicas.First(c.Cordoned); id != model.NoLeader {
+		return Broken(p, fmt.Sprintf("replicas [%s], with the cordoned %d", p.Replicas, id), "brokers that are not cordoned")
+	}
+	return Result{Judged: slices.ContainsFunc(c.Brokers, isCordoned)}
+}
+
 func eachPlaced(judge func(*model.Cluster, *model.Partition) Result) func(*Step) Result {
 	return eachNew(func(s *Step, p *model.Partition) Result {
 		if !s.Command.Places() {
@@ -124,7 +149,7 @@ func initialISRIsLiveReplicas(s *Step, p *model.Partition) Result {
 // liveByRack counts the live brokers of every rack, dead racks included.
 func liveByRack(c *model.Cluster) map[string]int {
 	racks := map[string]int{}
-	for _, b := range c.Brokers {
+	for _, b := range placeable(c) {
 		live := racks[b.Rack]
 		if b.Status == model.Live {
 			live++
@@ -162,7 +187,8 @@ func deadBrokersPlacedLast(c *model.Cluster, p *model.Partition) Result {
 }
 
 func liveBrokersFirst(c *model.Cluster, p *model.Partition) (all Result) {
-	for _, dead := range c.Brokers {
+	brokers := placeable(c)
+	for _, dead := range brokers {
 		if dead.Status == model.Live {
 			continue
 		}
@@ -170,7 +196,7 @@ func liveBrokersFirst(c *model.Cluster, p *model.Partition) (all Result) {
 		if !p.Replicas.Has(dead.ID) {
 			continue
 		}
-		for _, live := range c.Brokers {
+		for _, live := range brokers {
 			if live.Status == model.Live && live.Rack == dead.Rack && !p.Replicas.Has(live.ID) {
 				return Broken(p, fmt.Sprintf("replicas [%s], with the %s %d", p.Replicas, dead.Status, dead.ID),
 					fmt.Sprintf("the live %d used first", live.ID))
@@ -198,7 +224,7 @@ func balancedLeaders(applies func(racks []int) bool) func(*Step) Result {
 		for _, p := range added {
 			led[p.Leader]++
 		}
-		live := slices.DeleteFunc(slices.Clone(s.After.Brokers), func(b model.Broker) bool { return b.Status != model.Live })
+		live := slices.DeleteFunc(slices.Clone(placeable(&s.After)), func(b model.Broker) bool { return b.Status != model.Live })
 		if len(live) < 2 {
 			return nothing
 		}

@@ -33,9 +33,9 @@ func reachOf(verb model.Verb) (reach, bool) {
 	case model.Lag, model.Reassign, model.Cancel, model.FailDisk:
 		return anyField(isNamed), true
 	case model.Config:
-		return reach{affects: inNamedTopic, fields: model.ELR | model.LastKnownELR}, true
+		return reach{affects: inNamedTopic, fields: elrFields}, true
 	case model.Defaults:
-		return reach{affects: setsMinISR, fields: model.ELR | model.LastKnownELR}, true
+		return reach{affects: setsMinISR, fields: elrFields}, true
 	case model.Feature, model.Cordon, model.Uncordon, model.Failover:
 		return reach{}, true
 	case model.Create, model.Grow:
@@ -70,6 +70,9 @@ func (c *change) affected() bool {
 	r, _ := reachOf(c.Command.Verb)
 	return r.affects != nil && r.affects(c)
 }
+
+// touched reports whether the controller looked at this partition's leader and ISR.
+func (c *change) touched() bool { return c.affected() && !c.changesSettings() }
 
 func wasOffline(c *change) bool      { return c.was.Leader == model.NoLeader }
 func isNamed(c *change) bool         { return c.Command.Covers(c.was) }

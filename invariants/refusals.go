@@ -208,14 +208,14 @@ func cannotReplicate(s *Step) certainty {
 	if !s.Command.Places() {
 		return absent
 	}
-	anyLive := slices.ContainsFunc(s.Before.Brokers, func(b model.Broker) bool { return b.Status == model.Live })
-	return s.forEveryReplicaCount(func(rf int) bool { return rf < 1 || rf > len(s.Before.Brokers) || !anyLive })
+	brokers := placeable(&s.Before)
+	anyLive := slices.ContainsFunc(brokers, func(b model.Broker) bool { return b.Status == model.Live })
+	return s.forEveryReplicaCount(func(rf int) bool { return rf < 1 || rf > len(brokers) || !anyLive })
 }
 
 func badAssignment(s *Step) certainty {
 	bad := func(row model.IDs) bool {
-		unknown := func(id model.BrokerID) bool { return s.Before.Status(id) == model.Unregistered }
-		return len(row) == 0 || !row.Distinct() || slices.ContainsFunc(row, unknown)
+		return len(row) == 0 || !row.Distinct() || slices.ContainsFunc(row, s.mayNotBeAssigned)
 	}
 	badRows := func(rows []model.IDs, rf int) bool {
 		return slices.ContainsFunc(rows, func(row model.IDs) bool {
@@ -237,6 +237,11 @@ func badAssignment(s *Step) certainty {
 		return s.forEveryReplicaCount(func(rf int) bool { return len(cmd.Placed) != s.newPartitions() || badRows(cmd.Placed, rf) })
 	}
 	return absent
+}
+
+// mayNotBeAssigned reports whether id is unregistered or, from 4.4, cordoned.
+func (s *Step) mayNotBeAssigned(id model.BrokerID) bool {
+	return s.Before.Status(id) == model.Unregistered || s.Before.Cordoned(id) && !s.Before.Release.Before("4.4")
 }
 
 func electionNotNeeded(s *Step) certainty {

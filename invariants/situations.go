@@ -51,6 +51,27 @@ func Situations() []Situation {
 	}
 }
 
+// ExtendedSituations returns the further situations that a report counts if a run had a [Step.Extended] step.
+func ExtendedSituations() []Situation {
+	needs := func(verb model.Verb) [][]model.Verb { return [][]model.Verb{{verb}, {model.Create}} }
+	hadELR := func(c *change) bool { return len(c.was.ELR) > 0 }
+	return []Situation{
+		{Name: "elr-voided-by-default", Needs: needs(model.Defaults),
+			Reached: anyChange(changesDefaults, func(c *change) bool { return hadELR(c) && c.voidsELR() })},
+		{Name: "unclean-election-by-default", Needs: needs(model.Defaults), MayLoseData: true,
+			Reached: anyChange(hasDefaults, func(c *change) bool {
+				return c.electedOn(noClaim) && !c.is(model.Elect) && !c.ownSettings().Unclean
+			})},
+		{Name: "elr-switched-in-outage", Needs: needs(model.Feature),
+			Reached: anyChange(setsFeature, func(c *change) bool { return c.switchesELR() && wasOffline(c) })},
+		{Name: "elr-election-with-elr-off", Needs: needs(model.Feature),
+			Reached: anyChange(leaderChanged, func(c *change) bool { return !c.Before.ELR && c.electedOn(eligible) })},
+		{Name: "placement-beside-cordon", Needs: needs(model.Cordon),
+			Reached: func(s *Step) bool { return eachPlaced(placerAvoidsCordoned)(s).Judged }},
+		{Name: "controller-restart-in-outage", Needs: needs(model.Failover), Reached: anyChange(restartsController, wasOffline)},
+	}
+}
+
 // anyChange looks for a partition that reached a situation, in a step that has the feature for it.
 func anyChange(onlyIf Features, reached func(*change) bool) func(*Step) bool {
 	check := eachChange(func(c *change) Result { return Result{Judged: reached(c)} })

@@ -36,7 +36,18 @@ type Counts struct {
 	Declined   Counter // commands that the target could not do, by verb
 }
 
-var situations = invariants.Situations()
+var (
+	defaultSituations = invariants.Situations()
+	allSituations     = slices.Concat(defaultSituations, invariants.ExtendedSituations())
+)
+
+// Counted returns the situations that these runs count.
+func (c *Counts) Counted() []invariants.Situation {
+	if c.Rules.extended {
+		return allSituations
+	}
+	return defaultSituations
+}
 
 // NewCounts returns the counts of no runs.
 func (b *Rulebook) NewCounts() Counts { return Counts{Rules: b.NewTally()} }
@@ -55,6 +66,8 @@ func (c *Counts) Add(other *Counts) {
 func (c *Counts) addStep(s *invariants.Step, o *Omissions) {
 	c.Steps++
 	c.Verbs.Add(string(s.Command.Verb), 1)
+	c.Rules.extended = c.Rules.extended || s.Extended()
+	situations := c.Counted()
 	for i := range situations {
 		if situations[i].Reached(s) {
 			c.Situations.Add(situations[i].Name, 1)
@@ -73,7 +86,7 @@ func (c *Counts) OutOfReach() (names []string) {
 	barred := func(ways []model.Verb) bool {
 		return slices.ContainsFunc(ways, declined) && !slices.ContainsFunc(ways, done)
 	}
-	for _, s := range situations {
+	for _, s := range c.Counted() {
 		if c.Situations[s.Name] == 0 && slices.ContainsFunc(s.Needs, barred) {
 			names = append(names, s.Name)
 		}
@@ -95,6 +108,9 @@ func (b *Rulebook) WeighRandomRuns(e *Evidence, c *Counts, profile gen.Profile) 
 	if profile.Has(model.Produce) && !c.Rules.reads.written {
 		e.Doubt("records were asked for, and none was written and then read")
 	}
+	if isExtended(profile) && !c.Rules.extended {
+		e.Doubt("profile extended was asked for, and no defaults, feature, cordon, uncordon or failover was carried out")
+	}
 	for _, verb := range verbsAskedFor(profile) {
 		if c.Declined[string(verb)] > 0 {
 			e.Require(c.Verbs[string(verb)], "the target declined every %s, which was asked for", verb)
@@ -113,10 +129,14 @@ func howToReachFailover(profile gen.Profile) string {
 	return "make more runs"
 }
 
+func isExtended(profile gen.Profile) bool {
+	return slices.Equal(profile.Verbs, model.VerbsIn(model.InExtended))
+}
+
 // verbsAskedFor returns the verbs that the user listed, as opposed to naming a profile.
 func verbsAskedFor(profile gen.Profile) []model.Verb {
 	if slices.Equal(profile.Verbs, gen.Basic().Verbs) || slices.Equal(profile.Verbs, model.Verbs()) ||
-		slices.Equal(profile.Verbs, gen.Records().Verbs) {
+		slices.Equal(profile.Verbs, gen.Records().Verbs) || isExtended(profile) {
 		return nil
 	}
 	return profile.Verbs

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
@@ -39,7 +40,7 @@ type Selection struct {
 	Extra      []invariants.Rule
 	Basic      bool // the commands stay within profile basic
 
-	Release       model.Release // the rules that it breaks are off, unless they are in Only or Extra
+	Release       model.Release // a rule is off where this release breaks it, unless it is in Only or Extra
 	NoExactEpochs bool
 }
 
@@ -48,6 +49,8 @@ type Rule struct {
 	invariants.Rule
 	Named bool // it was asked for in Only
 	Extra bool // it is the user's own code
+
+	defects []*invariants.Defect // those of the selected release; it is off in the steps that show one
 }
 
 // A Rulebook is the rules that a check holds its subject to.
@@ -65,7 +68,7 @@ type Rulebook struct {
 
 type offRule struct {
 	RuleCount
-	aboutRecords bool
+	aboutRecords, extended bool
 }
 
 // NewRulebook returns the rules that s selects, or what is wrong with s.
@@ -98,15 +101,35 @@ func NewRulebook(s Selection) (*Rulebook, error) {
 			rule.Statement = statement
 		}
 		if why := s.whyOff(rule); why != "" {
-			book.off = append(book.off, offRule{RuleCount{Name: rule.Name, Off: why}, rule.AboutRecords})
+			book.off = append(book.off, offRule{RuleCount{Name: rule.Name, Off: why}, rule.AboutRecords, rule.Extended})
 		} else {
-			book.Rules = append(book.Rules, rule)
+			book.add(rule, s.Release)
 		}
 	}
 	if len(book.Rules) == 0 {
 		return nil, errors.New("every rule is skipped, so nothing would be checked")
 	}
 	return book, nil
+}
+
+// add puts a rule in force. One that was asked for is held against the release's defects too.
+func (b *Rulebook) add(rule Rule, release model.Release) {
+	var cases []string
+	for _, defect := range rule.Defects {
+		if slices.Contains(defect.Releases, release) && !rule.Named && !rule.Extra {
+			rule.defects = append(rule.defects, defect)
+			cases = append(cases, defect.Where)
+		}
+	}
+	if len(cases) > 0 {
+		b.OffForRelease = append(b.OffForRelease, fmt.Sprintf("%s (%s)", rule.Name, strings.Join(cases, ", or ")))
+	}
+	b.Rules = append(b.Rules, rule)
+}
+
+// offIn reports whether the step shows a defect by which the selected release breaks the rule.
+func (r *Rule) offIn(s *invariants.Step) bool {
+	return slices.ContainsFunc(r.defects, func(d *invariants.Defect) bool { return d.Shows(s) })
 }
 
 func (s Selection) whyOff(rule Rule) string {

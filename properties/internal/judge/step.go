@@ -43,6 +43,7 @@ func (b *Rulebook) Judge(s *invariants.Step, c *Conditions, t *Tally) *Breach {
 	t.reads.add(reads)
 	kafkaFaults := c.EndsAtFormerReplica && MeetsFormerReplicaFault(s)
 	features := s.Features()
+	t.extended = t.extended || s.Extended()
 	for i := range b.Rules {
 		rule := &b.Rules[i]
 		// The user may have replaced the Check of a rule in Extra. A rule that
@@ -54,6 +55,9 @@ func (b *Rulebook) Judge(s *invariants.Step, c *Conditions, t *Tally) *Breach {
 			continue
 		}
 		if c.StateJudged && rule.Kind == invariants.State || c.TrustPins && rule.Kind == invariants.Placement && s.Command.Placed != nil {
+			continue
+		}
+		if rule.defects != nil && rule.offIn(s) {
 			continue
 		}
 		result, err := c.check(rule, s)

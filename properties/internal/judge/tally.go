@@ -12,6 +12,7 @@ type Tally struct {
 	omitted  model.Fields // left out by a target at some time
 	reported model.Fields // reported by some row at some time
 	reads    readTally
+	extended bool // some step was [invariants.Step.Extended]
 }
 
 type ruleTally struct{ judged, unjudged int }
@@ -37,6 +38,7 @@ func (t *Tally) Add(other *Tally) {
 	t.omitted |= other.omitted
 	t.reported |= other.reported
 	t.reads.add(other.reads)
+	t.extended = t.extended || other.extended
 }
 
 // Reset makes t a tally of no steps.
@@ -70,15 +72,19 @@ func (t *Tally) AddJudged(list RuleList) {
 func (t *Tally) NeverReported() model.Fields { return t.omitted &^ t.reported }
 
 // Counts returns a line for each rule in force, and then for each that is off.
-// Rules about records are left out of a check that had none, unless asked for.
+// Rules about records are left out of a check that had none, unless asked for,
+// and so are the rules about the verbs of profile extended.
 func (b *Rulebook) Counts(t *Tally) (counts []RuleCount) {
+	applies := func(aboutRecords, extended bool) bool {
+		return (!aboutRecords || t.reads.asked) && (!extended || t.extended)
+	}
 	for i, rule := range b.Rules {
-		if !rule.AboutRecords || t.reads.asked || rule.Named || rule.Extra {
+		if applies(rule.AboutRecords, rule.Extended) || t.rules[i].judged > 0 || rule.Named || rule.Extra {
 			counts = append(counts, b.count(t, i))
 		}
 	}
 	for _, off := range b.off {
-		if !off.aboutRecords || t.reads.asked || off.Off == OffSkipped {
+		if applies(off.aboutRecords, off.extended) || off.Off == OffSkipped {
 			counts = append(counts, off.RuleCount)
 		}
 	}
