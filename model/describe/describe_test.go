@@ -3,6 +3,7 @@ package describe_test
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -162,7 +163,8 @@ func TestPrintedClustersReadBack(t *testing.T) {
 		if len(c.Partitions) == 0 {
 			t.Skip("nothing to print")
 		}
-		for name, format := range formats {
+		for _, name := range slices.Sorted(maps.Keys(formats)) { // in a fixed order, or rapid could not replay its draws
+			format := formats[name]
 			l, err := read(wrap(format(&c), rapid.IntRange(30, 200).Draw(t, "width"), rapid.Bool().Draw(t, "trim")))
 			require.NoError(t, err, "%s\n%s", name, format(&c))
 			require.Len(t, l.Partitions, len(c.Partitions), name)

@@ -26,13 +26,15 @@ type document struct {
 	Brokers []kcatID
 	Topics  []struct {
 		Topic, Error string
-		Partitions   []struct {
-			Partition      *int
-			Leader         *model.BrokerID
-			Replicas, ISRs *[]kcatID
-		}
+		Partitions   []kcatPartition
 	}
 	Partitions *[]struct{} // only a plan and a page of MSK's have them
+}
+
+type kcatPartition struct {
+	Partition      *int
+	Leader         *model.BrokerID
+	Replicas, ISRs *[]kcatID
 }
 
 type kcatID struct{ ID *model.BrokerID }
@@ -49,15 +51,16 @@ func findJSON[T any](name, text string, opening *regexp.Regexp, sourceOf func(*T
 		return nil, nil
 	}
 	var joined strings.Builder
-	var ends []int
+	var ends []int // where in joined each line ends
 	for line := range strings.Lines(text) {
-		if line = strings.TrimSuffix(line, "\n"); !strings.Contains(line, "Topic:") {
+		line = strings.TrimSuffix(line, "\n")
+		if !strings.Contains(line, "Topic:") {
 			joined.WriteString(strings.ReplaceAll(line[len(jsonPrefix.FindString(line)):], "\u00a0", " "))
 		}
 		ends = append(ends, joined.Len())
 	}
 	all := joined.String()
-	if !strings.Contains(all, `artitions"`) {
+	if !strings.Contains(all, `artitions"`) { // MSK capitalises the key
 		return nil, nil
 	}
 	for at := 0; ; {
@@ -72,18 +75,24 @@ func findJSON[T any](name, text string, opening *regexp.Regexp, sourceOf func(*T
 		d.line = 1 + sort.SearchInts(ends, at+1)
 		decoder := json.NewDecoder(strings.NewReader(all[at:]))
 		if err := decoder.Decode(&object); err != nil {
-			offset, cause := int64(1), err.Error()
-			if syntax := new(json.SyntaxError); errors.As(err, &syntax) {
-				offset = syntax.Offset
-			} else if kind := new(json.UnmarshalTypeError); errors.As(err, &kind) {
-				offset, cause = kind.Offset, fmt.Sprintf("%s cannot be this %.40s", strings.ToLower(kind.Field), kind.Value)
-			}
-			return nil, &scenario.Error{File: name, Line: 1 + sort.SearchInts(ends, at+int(offset)), Cause: "the JSON is cut or garbled: " + cause}
+			offset, cause := explainJSONError(err)
+			return nil, &scenario.Error{File: name, Line: 1 + sort.SearchInts(ends, at+offset), Cause: "the JSON is cut or garbled: " + cause}
 		}
 		d.text = all[at : at+int(decoder.InputOffset())]
 		found = append(found, object)
 		at += len(d.text)
 	}
+}
+
+// explainJSONError returns how far into the object decoding failed, and why.
+func explainJSONError(err error) (offset int, cause string) {
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return int(syntax.Offset), err.Error()
+	}
+	if wrongType, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return int(wrongType.Offset), fmt.Sprintf("%s cannot be this %.40s", strings.ToLower(wrongType.Field), wrongType.Value)
+	}
+	return 1, err.Error()
 }
 
 func (b *builder) readJSON(text string) error {
@@ -109,17 +118,12 @@ func (b *builder) readJSON(text string) error {
 }
 
 func (b *builder) addKcatDocument(d *document) error {
-	bad := false
-	list := func(objects []kcatID) (ids model.IDs) {
-		for _, o := range objects {
-			if bad = bad || o.ID == nil || *o.ID < 0; !bad {
-				ids = append(ids, *o.ID)
-			}
-		}
-		return ids
-	}
 	if d.Brokers != nil {
-		if err := b.addBrokers(d.line, list(d.Brokers)); err != nil {
+		live, ok := idsOf(d.Brokers)
+		if !ok {
+			return b.fail(d.line, "a broker has no id")
+		}
+		if err := b.addBrokers(d.line, live); err != nil {
 			return err
 		}
 	}
@@ -128,24 +132,39 @@ func (b *builder) addKcatDocument(d *document) error {
 		if err := b.addHeader(d.line, t.Topic, len(t.Partitions), nil); err != nil {
 			return err
 		}
-		for _, q := range t.Partitions {
-			bad = bad || !plainName(t.Topic) || q.Partition == nil || *q.Partition < 0 || q.Leader == nil || *q.Leader < -1 || q.Replicas == nil || q.ISRs == nil
-			if bad {
-				break
+		for _, entry := range t.Partitions {
+			p, ok := entry.partitionOf(t.Topic)
+			if !ok {
+				return b.fail(d.line, "topic %.60q needs a name and, in each partition, its number, leader, replicas and isrs, as kcat -L -J prints them", t.Topic)
 			}
-			p := model.Partition{Topic: t.Topic, Index: *q.Partition, Leader: *q.Leader, Replicas: list(*q.Replicas), ISR: list(*q.ISRs)}
-			if err := b.addRow(d.line, p, model.Leader|model.Replicas|model.ISR); err != nil && !bad {
+			if err := b.addRow(d.line, p, requiredColumns); err != nil {
 				return err
 			}
 		}
-		if bad {
-			return b.fail(d.line, "topic %.60q needs a name and, in each partition, its number, leader, replicas and isrs, as kcat -L -J prints them", t.Topic)
-		}
-	}
-	if bad {
-		return b.fail(d.line, "a broker has no id")
 	}
 	return nil
+}
+
+// partitionOf reports false if a value is missing or out of range.
+func (k kcatPartition) partitionOf(topic string) (model.Partition, bool) {
+	if k.Partition == nil || k.Leader == nil || k.Replicas == nil || k.ISRs == nil {
+		return model.Partition{}, false
+	}
+	replicas, replicasOK := idsOf(*k.Replicas)
+	isr, isrOK := idsOf(*k.ISRs)
+	p := model.Partition{Topic: topic, Index: *k.Partition, Leader: *k.Leader, Replicas: replicas, ISR: isr}
+	return p, plainName(topic) && p.Index >= 0 && p.Leader >= model.NoLeader && replicasOK && isrOK
+}
+
+// idsOf reports false if an id is missing or negative.
+func idsOf(objects []kcatID) (ids model.IDs, ok bool) {
+	for _, object := range objects {
+		if object.ID == nil || *object.ID < 0 {
+			return nil, false
+		}
+		ids = append(ids, *object.ID)
+	}
+	return ids, true
 }
 
 // plainName reports whether a scenario can hold the name. People disguise their

@@ -29,6 +29,8 @@ func kcatStart(line string) int {
 	return -1
 }
 
+// continuesKcatRecord reports whether more can be the rest of a wrapped record. A row
+// may go on with ids, or with an error of kcat's, which begins "Broker:".
 func continuesKcatRecord(open, more string) bool {
 	switch {
 	case strings.HasPrefix(open, "topic"):
@@ -45,7 +47,7 @@ type kcatHost struct {
 	topic           string
 	brokers         model.IDs
 	topics          int
-	promised, lines map[string]int // by "brokers" and "topics"
+	promised, lines map[string]int // the count on a line such as "3 brokers:", and its line, by "brokers" and "topics"
 }
 
 func (b *builder) addKcatRecord(r record) error {
@@ -57,48 +59,60 @@ func (b *builder) addKcatRecord(r record) error {
 		h = &kcatHost{promised: map[string]int{}, lines: map[string]int{}}
 		b.hosts[r.prefix] = h
 	}
-	var err error
 	if m := kcatRow.FindStringSubmatch(r.text); m != nil && h.topic != "" {
 		return b.addKcatRow(r.line, h.topic, m)
-	} else if m := kcatTopic.FindStringSubmatch(r.text); m != nil && plainName(m[1]) {
-		count, err := number(m[2])
-		if h.topic, h.topics = m[1], h.topics+1; err != nil {
+	}
+	if m := kcatTopic.FindStringSubmatch(r.text); m != nil && plainName(m[1]) {
+		count, err := parseNumber(m[2])
+		if err != nil {
 			return b.fail(r.line, "%v", err)
 		}
+		h.topic = m[1]
+		h.topics++
 		b.noteTopicError(r.line, h.topic, r.text[len(m[0]):])
 		return b.addHeader(r.line, h.topic, count, nil)
-	} else if m := kcatBroker.FindStringSubmatch(r.text); m != nil {
-		var id model.BrokerID
-		id, err = leader(m[1])
-		h.brokers = append(h.brokers, id)
-	} else if m := kcatCount.FindStringSubmatch(r.text); m != nil {
-		h.lines[m[2]] = r.line
-		h.promised[m[2]], err = number(m[1])
-	} else if strings.Contains(r.text, "replicas:") || h.lines["topics"] != 0 && !strings.HasPrefix(r.text, "Metadata") {
-		err = errors.New("it is not whole, or has no topic above it")
 	}
-	if err != nil {
+	if err := h.addBrokerOrCount(r); err != nil {
 		return b.fail(r.line, "the row is cut or garbled: %v", err)
+	}
+	return nil
+}
+
+// addBrokerOrCount takes a record that is no topic and no row. It refuses one that may be a piece of either.
+func (h *kcatHost) addBrokerOrCount(r record) error {
+	if m := kcatBroker.FindStringSubmatch(r.text); m != nil {
+		id, err := parseLeader(m[1])
+		h.brokers = append(h.brokers, id)
+		return err
+	}
+	if m := kcatCount.FindStringSubmatch(r.text); m != nil {
+		count, err := parseNumber(m[1])
+		h.promised[m[2]] = count
+		h.lines[m[2]] = r.line
+		return err
+	}
+	if strings.Contains(r.text, "replicas:") || h.lines["topics"] != 0 && !strings.HasPrefix(r.text, "Metadata") {
+		return errors.New("it is not whole, or has no topic above it")
 	}
 	return nil
 }
 
 // noteTopicError marks the listing as partial if a topic was hidden from whoever made it.
 func (b *builder) noteTopicError(line int, topic, message string) {
-	if strings.Contains(message, "uthorization") {
+	if strings.Contains(message, "uthorization") { // with a capital A or a small one
 		b.Partial = b.fail(line, "kcat was not allowed to see topic %s", topic).Error()
 	}
 }
 
 func (b *builder) addKcatRow(line int, topic string, m []string) error {
-	index, errIndex := number(m[1])
-	lead, errLeader := leader(m[2])
-	replicas, errReplicas := ids(m[3], false)
-	isr, errISR := ids(m[4], false)
+	index, errIndex := parseNumber(m[1])
+	lead, errLeader := parseLeader(m[2])
+	replicas, errReplicas := parseIDs(m[3], false)
+	isr, errISR := parseIDs(m[4], false)
 	if err := errors.Join(errIndex, errLeader, errReplicas, errISR); err != nil {
 		return b.fail(line, "the row is cut or garbled: %v", err)
 	}
-	return b.addRow(line, model.Partition{Topic: topic, Index: index, Leader: lead, Replicas: replicas, ISR: isr}, model.Leader|model.Replicas|model.ISR)
+	return b.addRow(line, model.Partition{Topic: topic, Index: index, Leader: lead, Replicas: replicas, ISR: isr}, requiredColumns)
 }
 
 func (b *builder) closeKcatListing(h *kcatHost) error {

@@ -23,7 +23,7 @@ type record struct {
 	line    int
 	prefix  string // what stands before it, such as "host:", less any timestamp
 	text    string // without blanks
-	stamped bool
+	stamped bool   // the prefix had a timestamp
 	loose   string // letters after it that could begin a key, and are noise unless the key follows
 
 	untitled bool   // a row without a topic
@@ -69,7 +69,8 @@ func (b *builder) readLines(text string) error {
 	var open record
 	n, rest := 0, text
 	for line := range strings.Lines(text) {
-		n, rest = n+1, rest[len(line):]
+		n++
+		rest = rest[len(line):]
 		if err := b.readLine(&open, line, rest, n); err != nil {
 			return err
 		}
@@ -128,7 +129,8 @@ func (b *builder) readPart(open *record, part linePart) error {
 		if err := b.continueRecord(open, before, part.line); err != nil {
 			return err
 		}
-		next.prefix, next.stamped, next.runOn = open.prefix, open.stamped, true
+		next.prefix, next.stamped = open.prefix, open.stamped
+		next.runOn = true
 	}
 	if err := b.addRecord(*open); err != nil {
 		return err
@@ -180,6 +182,7 @@ func findRecord(part linePart, open *record) (r record, at int) {
 	if at = strings.Index(line, "topic:"); at >= 0 && beginsOldRow(line[at:], part.rest) {
 		return record{kind: topicsRecord}, at
 	}
+	// "eader:" matches both "Leader:" and "leader:".
 	if strings.Contains(line, "eader:") && (open.kind != topicsRecord || !awaitsPartition(open.text)) {
 		if match := untitledStart.FindStringIndex(line); match != nil {
 			return record{kind: topicsRecord, untitled: true}, match[0]
@@ -203,11 +206,13 @@ func startRecord(part linePart, open *record) (r record, before string) {
 		text, r.remarks, r.closed = tidyKcatRecord(text)
 	case strings.Contains(text, "Configs:"):
 		text, r.remarks = tidyHeader(text)
-	case part.plain && !r.untitled && isBareRow(text):
+	case part.plain && !r.untitled && isBareRow(text): // there is nothing to tidy
 	case len(text) <= maxTopicsRow:
 		text, r.remarks, r.closed = tidyRow(text)
 	}
-	r.line, r.runOn, r.text = part.line, part.runOn, squeeze(text)
+	r.line = part.line
+	r.runOn = part.runOn
+	r.text = squeeze(text)
 	if r.untitled {
 		r.text = "Topic:" + r.text
 	}
@@ -217,26 +222,32 @@ func startRecord(part linePart, open *record) (r record, before string) {
 	}
 	r.prefix = before
 	if strings.Contains(before, ":") && timestamp.MatchString(before) {
-		r.prefix, r.stamped = timestamp.ReplaceAllString(before, ""), true
+		r.prefix = timestamp.ReplaceAllString(before, "")
+		r.stamped = true
 	}
 	if open.runOn && open.kind == r.kind && !logLine.MatchString(before) {
 		return r, before
 	}
-	// Behind an odd prefix it is a log message about a topic, unless it is plainly a row.
+	glued := unicode.IsLetter(rune(part.text[at-1]))
+	if glued || isMessage(&r, open, before, part.text) {
+		return record{}, ""
+	}
+	return r, before
+}
+
+// isMessage reports whether r only looks like a record, and is part of a message
+// about a topic. That is so behind an odd prefix, unless it is plainly a row.
+func isMessage(r, open *record, before, line string) bool {
 	plainlyRow := fragment.MatchString(r.text)
 	if r.untitled {
 		hasISR := strings.Contains(strings.ToLower(r.text), "isr:")
-		if !hasISR && isRemark(part.text) {
-			return record{}, ""
+		if !hasISR && isRemark(line) {
+			return true
 		}
 		// Among rows that name their topics, the prefix may be what a cut has left of a name.
 		plainlyRow = hasISR && (open.kind == noRecord || open.untitled)
 	}
-	glued := unicode.IsLetter(rune(part.text[at-1]))
-	if glued || !plainlyRow && !linePrefix.MatchString(before) {
-		return record{}, ""
-	}
-	return r, before
+	return !plainlyRow && !linePrefix.MatchString(before)
 }
 
 // beginsOldRow tells the "topic:" of a 0.8.0 row, which the partition follows
@@ -316,7 +327,8 @@ func (r *record) extendWithRemark(line string) bool {
 	if !fragment.MatchString(columns) && !strings.HasSuffix(r.text, ",") || !r.extend(columns) {
 		return false
 	}
-	r.remarks, r.closed = r.remarks+remarks, closed
+	r.remarks += remarks
+	r.closed = closed
 	return true
 }
 
@@ -340,7 +352,8 @@ func (r *record) extend(piece string) bool {
 		r.loose = piece
 		return true
 	}
-	r.text, r.loose = r.text+piece, ""
+	r.text += piece
+	r.loose = ""
 	return true
 }
 

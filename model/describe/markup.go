@@ -31,7 +31,7 @@ var (
 	moreIDs      = regexp.MustCompile(`^\s*(and|or|to|plus)\s+\d`)
 )
 
-// addedBytes are those of which every escape and marked remark has one.
+// addedBytes marks some bytes, such that every escape and marked remark holds at least one.
 var addedBytes = func() (is [256]bool) {
 	for _, c := range []byte("\\#^&`<>*|([/!?\"$;") {
 		is[c] = true
@@ -155,7 +155,7 @@ func tidyHeader(header string) (tidy, remarks string) {
 	return columns + "Configs:" + configs, remarks
 }
 
-// tidyKcatRecord takes the remarks from a row of kcat's. The error that kcat itself may add is none.
+// tidyKcatRecord takes the remarks from a row of kcat's. An error that kcat itself adds to the row stays.
 func tidyKcatRecord(text string) (tidy, remarks string, closed bool) {
 	if !strings.HasPrefix(text, "partition") || asPrinted(text) || len(text) > maxKcatRow {
 		return text, "", false
@@ -170,6 +170,7 @@ func isBareRow(row string) bool {
 	return endsInColumn && !strings.Contains(row, ", ") && strings.Contains(row, "Partition:")
 }
 
+// cutRemarks parts a row's columns from the remarks among them. It reports closed if one ran to the end of the line.
 func cutRemarks(columns string) (kept, remarks string, closed bool) {
 	columns = aside.ReplaceAllStringFunc(columns, func(remark string) string {
 		remarks += " " + remark
@@ -184,7 +185,9 @@ func cutRemarks(columns string) (kept, remarks string, closed bool) {
 		kept += columns[:mark[0]]
 		next := nextColumn.FindStringIndex(columns[mark[1]:])
 		if next == nil {
-			marked, columns, closed = columns[mark[0]:], "", true
+			marked = columns[mark[0]:]
+			columns = ""
+			closed = true
 			break
 		}
 		remarks += " " + columns[mark[0]:mark[1]+next[0]]

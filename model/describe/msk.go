@@ -51,7 +51,7 @@ func (b *builder) addMSKPage(pages *mskPages, d *document) error {
 			return b.fail(d.line, "entry %d has a negative partition or broker id", i+1)
 		}
 		p := model.Partition{Topic: pages.topic, Index: *q.Partition, Leader: *q.Leader, Replicas: *q.Replicas, ISR: *q.ISR}
-		if err := b.addRow(d.line, p, model.Leader|model.Replicas|model.ISR); err != nil {
+		if err := b.addRow(d.line, p, requiredColumns); err != nil {
 			return err
 		}
 	}

@@ -79,7 +79,8 @@ func (r *reassignment) moves(name string) (*scenario.Scenario, error) {
 	if r.Version != nil && string(r.Version) != "1" {
 		return fail("the reassignment's version is %.20s, and kafka-reassign-partitions takes only 1", r.Version)
 	}
-	sc, seen := &scenario.Scenario{Name: name, ELR: true}, map[string]bool{}
+	sc := &scenario.Scenario{Name: name, ELR: true}
+	seen := map[string]bool{}
 	for i, m := range *r.Partitions {
 		cmd, err := m.command()
 		if err != nil {

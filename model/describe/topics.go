@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/leadercheck/leadercheck/model"
@@ -34,8 +33,9 @@ func keyBefore(segment string) (value, key string) {
 	if segment == "" {
 		return "", ""
 	}
-	for _, key := range keysByLastLetter[segment[len(segment)-1]|0x20] {
-		if n := len(segment) - len(key); n >= 0 && segment[n]|0x20 == key[0] && strings.EqualFold(segment[n:], key) {
+	const lowerCase = 0x20 // the bit that is set in a lower-case ASCII letter
+	for _, key := range keysByLastLetter[segment[len(segment)-1]|lowerCase] {
+		if n := len(segment) - len(key); n >= 0 && segment[n]|lowerCase == key[0] && strings.EqualFold(segment[n:], key) {
 			return segment[:n], key
 		}
 	}
@@ -55,9 +55,12 @@ func splitFields(text string, fields []field) (_ []field, foreign bool) {
 		}
 		value, next := keyBefore(segment)
 		if next == "" && key != "topic" {
-			value, foreign = leadingValue.FindString(segment), true
+			value = leadingValue.FindString(segment)
+			foreign = true
 		}
-		fields, key, text = append(fields, field{key, value}), next, rest
+		fields = append(fields, field{key, value})
+		key = next
+		text = rest
 	}
 }
 
@@ -110,6 +113,7 @@ func endsWithList(text string) bool {
 	return last.value != "" && strings.Trim(last.value, "0123456789,") == "" || strings.HasSuffix(text, "Elr:")
 }
 
+// beginsWord reports whether start could be a key or a word-like value that a wrap has cut short.
 func beginsWord(start string) bool {
 	for _, word := range append([]string{"none", "n/a", "true", "false"}, keys...) {
 		if strings.HasPrefix(word, start) {
@@ -158,7 +162,7 @@ var (
 func (b *builder) addTopicsHeader(r record, fields []field) error {
 	settings := model.Topic{Name: fields[0].value}
 	size, _ := valueOf(fields, "partitioncount")
-	count, err := number(size)
+	count, err := parseNumber(size)
 	configs, whole := valueOf(fields, "configs")
 	if err != nil || !whole || strings.Contains(configs, "...") || strings.Contains(configs, "…") {
 		return b.fail(r.line, "the header is cut or garbled: it needs a PartitionCount and all its Configs")
@@ -167,12 +171,14 @@ func (b *builder) addTopicsHeader(r record, fields []field) error {
 		return b.fail(r.line, "the header is cut inside its Configs, which end with %q; min.insync.replicas may be in the part that is lost", end)
 	}
 	if match := minISRSetting.FindStringSubmatch(configs); match != nil {
-		if settings.MinISR, err = number(match[1]); err != nil || settings.MinISR < 1 {
+		settings.MinISR, err = parseNumber(match[1])
+		if err != nil || settings.MinISR < 1 {
 			return b.fail(r.line, "min.insync.replicas is %.40q, not a number from 1", match[1])
 		}
 	}
 	if match := uncleanSetting.FindStringSubmatch(configs); match != nil {
-		if settings.Unclean = strings.EqualFold(match[1], "true"); !settings.Unclean && !strings.EqualFold(match[1], "false") {
+		settings.Unclean = strings.EqualFold(match[1], "true")
+		if !settings.Unclean && !strings.EqualFold(match[1], "false") {
 			return b.fail(r.line, "unclean.leader.election.enable is %.40q, not true or false", match[1])
 		}
 		b.StatesUnclean[settings.Name] = true
@@ -181,7 +187,7 @@ func (b *builder) addTopicsHeader(r record, fields []field) error {
 }
 
 func (b *builder) parseRow(fields []field) (p model.Partition, shown model.Fields, err error) {
-	p.Topic, p.Index = fields[0].value, -1
+	p = model.Partition{Topic: fields[0].value, Index: -1}
 	var observers, liveObservers model.IDs
 	showsOffline := false
 	for _, f := range fields[1:] {
@@ -189,10 +195,10 @@ func (b *builder) parseRow(fields []field) (p model.Partition, shown model.Field
 		var column model.Fields
 		switch f.key {
 		case "partition":
-			p.Index, err = number(f.value)
+			p.Index, err = parseNumber(f.value)
 		case "leader":
 			column = model.Leader
-			p.Leader, err = leader(f.value)
+			p.Leader, err = parseLeader(f.value)
 		case "replicas":
 			list, column = &p.Replicas, model.Replicas
 		case "isr":
@@ -208,14 +214,15 @@ func (b *builder) parseRow(fields []field) (p model.Partition, shown model.Field
 		case "observers":
 			list = &observers
 		case "offline", "offlinereplicas":
-			list, showsOffline = &p.FailedDisks, f.value != "N/A"
+			list = &p.FailedDisks // findFailedDisks takes out the brokers that are dead
+			showsOffline = f.value != "N/A"
 		case "liveobservers":
 			list = &liveObservers
 		case "topic":
 			err = errors.New("two rows run together")
 		}
 		if list != nil && f.value != "N/A" {
-			*list, err = ids(f.value, column == model.LastKnownELR)
+			*list, err = parseIDs(f.value, column == model.LastKnownELR)
 			b.ShowsELR = b.ShowsELR || column == model.ELR
 		}
 		if err != nil {
@@ -226,7 +233,7 @@ func (b *builder) parseRow(fields []field) (p model.Partition, shown model.Field
 		}
 		shown |= column
 	}
-	if needed := model.Leader | model.Replicas | model.ISR; p.Index < 0 || shown&needed != needed {
+	if p.Index < 0 || shown&requiredColumns != requiredColumns {
 		return p, 0, errors.New("it needs Partition, Leader, Replicas and Isr")
 	}
 
@@ -260,37 +267,4 @@ func (b *builder) leaveOutObservers(p *model.Partition, observers model.IDs) {
 	}
 	b.ObserversOf[p.Name()] = observers
 	p.Replicas = p.Replicas.Without(observers...)
-}
-
-func number(text string) (int, error) {
-	n, err := strconv.ParseUint(text, 10, 31)
-	if err != nil {
-		return 0, fmt.Errorf("%.40q is not a number from 0 to 2147483647", text)
-	}
-	return int(n), nil
-}
-
-func leader(text string) (model.BrokerID, error) {
-	if text == "-1" || len(text) == len("none") && strings.EqualFold(text, "none") {
-		return model.NoLeader, nil
-	}
-	n, err := number(text)
-	return model.BrokerID(n), err
-}
-
-func ids(text string, mayHoldNone bool) (model.IDs, error) {
-	if text == "" {
-		return nil, nil
-	}
-	list := make(model.IDs, 0, strings.Count(text, ",")+1)
-	for rest, more := text, true; more; {
-		var word string
-		word, rest, more = strings.Cut(rest, ",")
-		id, err := leader(word)
-		if err != nil || id == model.NoLeader && !mayHoldNone {
-			return nil, fmt.Errorf("%.40q is not a list of broker ids", text)
-		}
-		list = append(list, id)
-	}
-	return list, nil
 }
