@@ -44,15 +44,18 @@ func ScenarioToReplay(t testing.TB) *scenario.Scenario {
 	return sc
 }
 
-// Save has save write sc into outDir, and returns the command that replays it in
+// Save calls save, which writes sc into outDir, and returns the command that replays it in
 // the named test, with its words quoted by quote. That is empty if saving failed or is off.
 func Save(t testing.TB, test, outDir string, sc *scenario.Scenario, save func(dir string) error, quote func(string) string) string {
 	t.Helper()
-	if SavingIsOff() {
+	if savingIsOff() {
 		return ""
 	}
 	dir, err := filepath.Abs(cmp.Or(outDir, "leadercheck-out"))
-	if err = cmp.Or(err, save(dir)); err != nil {
+	if err == nil {
+		err = save(dir)
+	}
+	if err != nil {
 		t.Errorf("saving the scenario: %v", err)
 		return ""
 	}

@@ -122,8 +122,8 @@ func noteUnused(t testing.TB, s setting, why string) {
 	}
 }
 
-// SavingIsOff reports whether -rapid.nofailfile, or its variable, forbids saving a failure.
-func SavingIsOff() bool {
+// savingIsOff reports whether -rapid.nofailfile, or its variable, forbids saving a failure.
+func savingIsOff() bool {
 	return slices.ContainsFunc(rapidSettings(), func(s setting) bool {
 		on, _ := strconv.ParseBool(s.value) // rapid has refused any other value
 		return s.name == "nofailfile" && on

@@ -55,7 +55,7 @@ func TestRapidsVariables(t *testing.T) {
 	assert.Contains(t, said, "fatal: RAPID_CHECKS=0")
 	assert.Contains(t, said, "RAPID_STEPS=5 has no effect")
 	assert.Contains(t, said, "RAPID_SHRINKTIME=1s has no effect")
-	assert.True(t, SavingIsOff())
+	assert.True(t, savingIsOff())
 }
 
 func TestShortMakesAFifth(t *testing.T) {

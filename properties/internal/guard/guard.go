@@ -12,16 +12,16 @@ import (
 // A Panic is a panic in users' code, as an error.
 type Panic struct {
 	Value any
-	Site  string // FILE:LINE
+	site  string // FILE:LINE
 }
 
-func (p *Panic) Error() string { return fmt.Sprintf("panic: %v (at %s)", p.Value, p.Site) }
+func (p *Panic) Error() string { return fmt.Sprintf("panic: %v (at %s)", p.Value, p.site) }
 
 // Call returns f's error, or a [*Panic] if f panics.
 func Call(f func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = &Panic{Value: value, Site: panicSite()}
+			err = &Panic{Value: value, site: panicSite()}
 		}
 	}()
 	return f()

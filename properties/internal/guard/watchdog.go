@@ -15,8 +15,8 @@ const DefaultTimeout = 10 * time.Second
 // ErrHung is wrapped by the error for a call that did not return in time.
 var ErrHung = errors.New("hung")
 
-// lastWordsTime is the most that a hung call gets to heed its context and clean up.
-const lastWordsTime = 2 * time.Second
+// cleanUpTime is the most that a hung call gets to heed its context and clean up.
+const cleanUpTime = 2 * time.Second
 
 // A Watchdog times the calls that one goroutine makes into users' code.
 type Watchdog struct {
@@ -55,7 +55,7 @@ func Watch(ctx context.Context, timeout time.Duration, body func(context.Context
 	cancel()
 	select {
 	case <-done:
-	case <-time.After(min(timeout, lastWordsTime)):
+	case <-time.After(min(timeout, cleanUpTime)):
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -109,7 +109,7 @@ func (w *Watchdog) Call(callee string, f func() error) (err error) {
 		switch {
 		case cleaningUp:
 		case w.abandoned:
-			w.addLastWords(err)
+			w.addLateError(err)
 			runtime.Goexit()
 		case !returned:
 			w.err = fmt.Errorf("%s ended its goroutine, as t.Fatal does; return an error instead", callee)
@@ -120,8 +120,8 @@ func (w *Watchdog) Call(callee string, f func() error) (err error) {
 	return err
 }
 
-// addLastWords keeps what a hung call said once it was cancelled, such as a child's stderr.
-func (w *Watchdog) addLastWords(err error) {
+// addLateError keeps what a hung call said once it was cancelled, such as a child's stderr.
+func (w *Watchdog) addLateError(err error) {
 	if err != nil && errors.Is(w.err, ErrHung) && !errors.Is(err, context.Canceled) {
 		w.err = fmt.Errorf("%w: %s", w.err, err.Error())
 	}

@@ -36,7 +36,7 @@ func StartChild(command string, env ...string) (*Child, error) {
 		return nil, err
 	}
 	defer childEnd.Close()
-	cmd := exec.Command("/bin/sh", "-c", command)
+	cmd := exec.Command(shell, "-c", command)
 	cmd.Env = append(os.Environ(), env...)
 	cmd.Stdout = childEnd
 	stdin, err := cmd.StdinPipe()

@@ -7,8 +7,10 @@ package proc
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -108,6 +110,18 @@ func (p *Process) Alive() bool {
 	default:
 		return true
 	}
+}
+
+// Lingers reports whether the child or any descendant of it may still be running.
+func (p *Process) Lingers() bool {
+	id := p.cmd.Process.Pid
+	if syscall.Kill(-id, 0) == nil {
+		return true
+	}
+	const noneFound = 1
+	var exit *exec.ExitError
+	err := exec.Command("pgrep", "-s", strconv.Itoa(id)).Run()
+	return !errors.As(err, &exit) || exit.ExitCode() != noneFound
 }
 
 // State waits for the child to exit, and says how it did.
