@@ -5,7 +5,6 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -21,7 +20,7 @@ type Settings struct {
 	Options []kgo.Opt
 	secrets []string
 
-	loginIsUTF8 bool // Kafka's client would read other letters in it
+	loginIsUTF8 bool // the login has letters beyond ASCII, which Kafka's client would read as Latin-1
 }
 
 // Read reads the TLS and SASL settings of a client's properties file.
@@ -40,7 +39,7 @@ func Read(path string) (*Settings, error) {
 		}
 	}
 	protocol := strings.ToUpper(c.get("security.protocol"))
-	if !regexp.MustCompile(`^((SASL_)?(PLAINTEXT|SSL))?$`).MatchString(protocol) {
+	if !slices.Contains([]string{"", "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}, protocol) {
 		return nil, c.fail("security.protocol", "it must be PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL")
 	}
 	if strings.HasSuffix(protocol, "SSL") {

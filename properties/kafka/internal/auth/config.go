@@ -11,6 +11,8 @@ import (
 	"github.com/leadercheck/leadercheck/model/scenario"
 )
 
+const maxFileBytes = 1 << 20
+
 // A clientConfig is a Kafka client's properties file.
 type clientConfig struct {
 	path, text string
@@ -35,7 +37,7 @@ func readText(path string) (string, error) {
 		return "", err
 	}
 	defer f.Close()
-	return scenario.ReadText(path, f, 1<<20)
+	return scenario.ReadText(path, f, maxFileBytes)
 }
 
 // readConfig reads a file as UTF-8 if it can be, and else as Latin-1.
@@ -50,7 +52,8 @@ func readConfig(path string) (*clientConfig, error) {
 	if c.latin1 {
 		loader.Encoding = javaprops.ISO_8859_1
 	}
-	if c.values, err = loader.LoadBytes([]byte(c.text)); err != nil {
+	c.values, err = loader.LoadBytes([]byte(c.text))
+	if err != nil {
 		// The library's message may quote the line.
 		return nil, &scenario.Error{File: path, Cause: "this is not a properties file: look for a bad \\u escape, or a backslash at its end"}
 	}

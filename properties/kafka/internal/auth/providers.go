@@ -26,12 +26,13 @@ func (c *clientConfig) resolveVariables() error {
 		var failure error
 		resolved := variable.ReplaceAllStringFunc(c.get(key), func(text string) string {
 			m := variable.FindStringSubmatch(text)
-			if !slices.Contains(declared, m[1]) {
+			provider, path, name := m[1], m[2], m[3]
+			if !slices.Contains(declared, provider) {
 				return text
 			}
-			value, err := c.provide(m[1], m[2], m[3])
+			value, err := c.provide(provider, path, name)
 			if err != nil {
-				failure = c.fail(key, fmt.Sprintf("config provider %s: %v", m[1], err))
+				failure = c.fail(key, fmt.Sprintf("config provider %s: %v", provider, err))
 			}
 			return value
 		})

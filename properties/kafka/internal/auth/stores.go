@@ -20,6 +20,9 @@ const (
 	keyStore   = "ssl.keystore"
 )
 
+// jksMagic begins every JKS file.
+const jksMagic = "\xfe\xed\xfe\xed"
+
 // A properties file joins continued lines, which PEM needs apart.
 var pemMarker = regexp.MustCompile(`\s*(-----[A-Z ]+-----)\s*`)
 
@@ -36,11 +39,12 @@ func (c *clientConfig) store(prefix string, inline ...string) (data []byte, key 
 		return data, key, nil
 	}
 	key = prefix + ".location"
-	if data, err = os.ReadFile(path); err != nil {
+	data, err = os.ReadFile(path)
+	if err != nil {
 		return nil, key, c.fail(key, err.Error())
 	}
 	password := c.get(prefix + ".password")
-	isJKS := bytes.HasPrefix(data, []byte{0xfe, 0xed, 0xfe, 0xed})
+	isJKS := bytes.HasPrefix(data, []byte(jksMagic))
 	switch {
 	case isJKS && prefix == trustStore:
 		data, err = trustedInJKS(data, password)
@@ -67,7 +71,7 @@ func jksPassword(password string) (latin1 []byte) {
 	return latin1
 }
 
-// openJKS needs no password, as in Java: it only keys a checksum of the file.
+// openJKS needs no password, as in Java: the password only guards a checksum of the file.
 func openJKS(data []byte, password string) (keystore.KeyStore, error) {
 	store := keystore.New(keystore.WithOrderedAliases())
 	err := store.Load(bytes.NewReader(data), jksPassword(password))

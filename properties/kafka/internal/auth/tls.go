@@ -36,16 +36,19 @@ func (c *clientConfig) tls() (*tls.Config, error) {
 	// An empty algorithm turns off the check of the host's name, and only that.
 	if algorithm, set := c.values.Get("ssl.endpoint.identification.algorithm"); set && strings.TrimSpace(algorithm) == "" {
 		config.InsecureSkipVerify = true
-		config.VerifyConnection = func(state tls.ConnectionState) error {
-			options := x509.VerifyOptions{Roots: config.RootCAs, Intermediates: x509.NewCertPool()}
-			for _, cert := range state.PeerCertificates[1:] {
-				options.Intermediates.AddCert(cert)
-			}
-			_, err := state.PeerCertificates[0].Verify(options)
-			return err
-		}
+		config.VerifyConnection = func(state tls.ConnectionState) error { return verifyChain(state.PeerCertificates, config.RootCAs) }
 	}
 	return config, nil
+}
+
+// verifyChain checks who issued a broker's certificate, and not which host it names.
+func verifyChain(chain []*x509.Certificate, roots *x509.CertPool) error {
+	options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
+	for _, cert := range chain[1:] {
+		options.Intermediates.AddCert(cert)
+	}
+	_, err := chain[0].Verify(options)
+	return err
 }
 
 // ownCertificate pairs a key store's key with its certificate, wherever in the
