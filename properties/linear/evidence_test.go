@@ -236,6 +236,7 @@ func TestASavedHistoryNeedsEvidenceToo(t *testing.T) {
 }
 
 func TestASearchCutShortIsNoVerdict(t *testing.T) {
+	linear.LowerSearchLimit(t, 16<<20)
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	for _, c := range []struct {
@@ -244,8 +245,8 @@ func TestASearchCutShortIsNoVerdict(t *testing.T) {
 		timeout      time.Duration
 	}{
 		{t.Context(), "format-1.json", "ran out of time", time.Nanosecond},
-		{t.Context(), "sixteen-open-calls.json", "ran out of time", 10 * time.Millisecond},
-		{t.Context(), "sixteen-open-calls.json", "128 MiB", time.Hour},
+		{t.Context(), "sixteen-open-calls.json", "ran out of time", time.Millisecond},
+		{t.Context(), "sixteen-open-calls.json", "limit of 16 MiB", time.Hour},
 		{cancelled, "format-1.json", "interrupted", time.Hour},
 	} {
 		r, err := linear.JudgeContext(c.ctx, filepath.Join("testdata", c.file), linear.Options{JudgeTimeout: c.timeout})

@@ -170,27 +170,35 @@ func (c *call) interpret() (err error) {
 	}
 	if strings.EqualFold(strings.TrimSpace(c.Command), read) {
 		c.Command = read
-		sc, err := scenario.Parse("saw", strings.Join(append([]string{"elect preferred"}, c.Saw...), "\nexpect "))
-		if err != nil {
-			return fmt.Errorf("a partition that the read saw: %s", err.(*scenario.Error).Cause) //nolint:errorlint // Parse returns no other
-		}
-		if len(sc.Steps) > 1 {
-			return errors.New("a partition that the read saw has a line break in it")
-		}
-		c.saw = sc.Steps[0].Expects
-		if slices.ContainsFunc(c.saw, func(e scenario.Expect) bool { return e.HasRead }) {
-			return errors.New("a partition that the read saw has read=, but a history has no records")
-		}
-		slices.SortFunc(c.saw, func(a, b scenario.Expect) int { return model.Compare(a.Want, b.Want) })
-		return nil
+		c.saw, err = parseRows(c.Saw)
+		return err
 	}
-	if c.cmd, err = scenario.ParseCommand(c.Command); err != nil {
+	c.cmd, err = scenario.ParseCommand(c.Command)
+	if err != nil {
 		return err
 	}
 	if !isOneRequest(c.cmd) {
 		return fmt.Errorf("%q cannot be in a history: it is several requests, or its outcome is random", c.Command)
 	}
 	return nil
+}
+
+// parseRows reads the partitions that a read saw, and sorts them.
+func parseRows(rows []string) ([]scenario.Expect, error) {
+	// They are parsed as expect lines, which must follow a command. Any will do.
+	sc, err := scenario.Parse("saw", strings.Join(append([]string{"elect preferred"}, rows...), "\nexpect "))
+	if err != nil {
+		return nil, fmt.Errorf("a partition that the read saw: %s", err.(*scenario.Error).Cause) //nolint:errorlint // Parse returns no other
+	}
+	if len(sc.Steps) > 1 {
+		return nil, errors.New("a partition that the read saw has a line break in it")
+	}
+	saw := sc.Steps[0].Expects
+	if slices.ContainsFunc(saw, func(e scenario.Expect) bool { return e.HasRead }) {
+		return nil, errors.New("a partition that the read saw has read=, but a history has no records")
+	}
+	slices.SortFunc(saw, func(a, b scenario.Expect) int { return model.Compare(a.Want, b.Want) })
+	return saw, nil
 }
 
 // isOneRequest reports whether a controller carries cmd out at one instant, and in only one way.

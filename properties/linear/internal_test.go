@@ -27,3 +27,10 @@ func TestTheSeedFixesTheCalls(t *testing.T) {
 	assert.NotEqual(t, first, newWorkload(1, 1, 4))
 	assert.NotEqual(t, first, newWorkload(2, 0, 4))
 }
+
+// LowerSearchLimit holds until the test ends, so the test must not be parallel.
+func LowerSearchLimit(t *testing.T, bytes int) {
+	usual := maxSearchBytes
+	maxSearchBytes = bytes
+	t.Cleanup(func() { maxSearchBytes = usual })
+}

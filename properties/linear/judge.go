@@ -74,7 +74,7 @@ func (c *checker) search(ctx context.Context, elr bool, calls []call) search {
 }
 
 func (c *checker) judgeTimeout() time.Duration {
-	return cmp.Or(c.options.JudgeTimeout, 30*time.Second)
+	return cmp.Or(c.options.JudgeTimeout, defaultJudgeTimeout)
 }
 
 func (c *checker) fail(rule, reason string) {

@@ -20,10 +20,17 @@ import (
 // time that grows exponentially with it, so many narrow histories find more.
 const MaxClients = 16
 
+const (
+	defaultClients      = 4
+	defaultRuns         = 200
+	defaultJudgeTimeout = 30 * time.Second
+	defaultStartTimeout = 5 * time.Minute
+)
+
 // A Target is one cluster that takes calls from several goroutines. If it is
 // also an [io.Closer], it is closed when its history ends.
 //
-// Do is sent join, kill, create with an assignment, elect, reassign and cancel.
+// Do is sent join, kill, create with an assignment, elect and reassign.
 //
 // A call whose answer was lost returns a timeout, such as an error that wraps
 // [context.DeadlineExceeded]. Its outcome is unknown: it may yet take effect.
@@ -99,9 +106,9 @@ func (r *Result) Declined() map[model.Verb]int {
 // that make no sense, or a folder that cannot be written. If only the timeline or
 // the reduction of a failure could not be written, the result comes with the error.
 func Check(ctx context.Context, factory Factory, o Options) (*Result, error) {
-	o.Clients = cmp.Or(o.Clients, 4)
+	o.Clients = cmp.Or(o.Clients, defaultClients)
 	if o.Runs == 0 && o.Time == 0 {
-		o.Runs = 200
+		o.Runs = defaultRuns
 	}
 	if o.Clients < 2 || o.Clients > MaxClients || o.Runs < 0 {
 		return nil, fmt.Errorf("there must be from 2 to %d clients, and some runs", MaxClients)

@@ -36,7 +36,7 @@ type recorder struct {
 func (r *recorder) record(ctx context.Context, factory Factory, w workload) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	startTimeout := cmp.Or(r.timeout, 5*time.Minute)
+	startTimeout := cmp.Or(r.timeout, defaultStartTimeout)
 	// The target may keep its context, so it gets one that lasts as long as the history.
 	r.target, err = guarded(ctx, startTimeout, func(context.Context) (Target, error) { return factory(ctx, w.elr) })
 	if err != nil {

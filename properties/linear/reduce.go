@@ -29,11 +29,11 @@ const (
 type reducer struct {
 	elr           bool
 	searchTimeout time.Duration
-	real          []call // the history up to the suspect's end
+	original      []call // the history up to the suspect's end
 
 	focus focus
-	right map[answer]bool
-	calls []call // the shortest so far
+	right map[answer]bool // the answers that the suspect could have had in the original
+	calls []call          // the shortest so far
 }
 
 // reduce takes an illegal history with its calls in the order of their starts. It
@@ -55,18 +55,18 @@ func reduce(ctx context.Context, whole *History, timeout time.Duration) (shortes
 			info = s.info
 		}
 	}
-	r.real = r.firstIllegalPart(ctx, whole.calls)
-	if r.real == nil {
+	r.original = r.firstIllegalPart(ctx, whole.calls)
+	if r.original == nil {
 		return nil, info
 	}
-	offer(r.real)
+	offer(r.original)
 
 	// The last tenth of the time is for judging what has been found.
 	editing, stopEditing := context.WithTimeout(ctx, timeout*9/10)
 	defer stopEditing()
 	shortened := false
 	for _, v := range views() {
-		for _, equallyWide := range focusesToTry(r.real) {
+		for _, equallyWide := range focusesToTry(r.original) {
 			for _, f := range equallyWide {
 				if editing.Err() == nil && r.shorten(editing, f, v) {
 					shortened = true
@@ -136,10 +136,10 @@ func focusesToTry(calls []call) [][]focus {
 	return [][]focus{partitions, topics, everything}
 }
 
-// shorten reduces the real history to r.calls. It reports false if the answer is not wrong within f and v.
+// shorten reduces the original history to r.calls. It reports false if the answer is not wrong within f and v.
 func (r *reducer) shorten(ctx context.Context, f focus, v view) bool {
 	r.focus = f
-	calls := compareOnly(r.real, v.compared, f)
+	calls := compareOnly(r.original, v.compared, f)
 	r.right = allowedAnswers(ctx, r.elr, calls, f, r.searchTimeout)
 	if len(r.right) == 0 || !r.try(ctx, project(calls, f, v.kept)) {
 		return false
@@ -154,7 +154,7 @@ func (r *reducer) shorten(ctx context.Context, f focus, v view) bool {
 	return true
 }
 
-// try keeps an edited history if it is sound.
+// try keeps an edited history if every right answer is still right, and the target's is still wrong.
 func (r *reducer) try(ctx context.Context, calls []call) bool {
 	allowed := allowedAnswers(ctx, r.elr, calls, r.focus, r.searchTimeout)
 	for a := range r.right {
@@ -208,7 +208,7 @@ func (r *reducer) foldOne(ctx context.Context, eligible func(call) bool) bool {
 // beside it. Any other command may be part of the race, which folding would hide.
 func (r *reducer) seenToWork(c call) bool {
 	var lastRead int64
-	for _, other := range r.real {
+	for _, other := range r.original {
 		if other.Command == read && !other.suspect {
 			lastRead = other.Start
 		}

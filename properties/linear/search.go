@@ -13,11 +13,11 @@ import (
 )
 
 // maxSearchBytes bounds the states that porcupine keeps for one history.
-const maxSearchBytes = 128 << 20
+// It is a variable so that a test can reach it quickly.
+var maxSearchBytes = 128 << 20
 
 var (
 	errOutOfTime   = errors.New("porcupine ran out of time on a history; use fewer clients")
-	errOutOfMemory = fmt.Errorf("porcupine's states passed the limit of %d MiB on a history; use fewer clients", maxSearchBytes>>20)
 	errInterrupted = errors.New("interrupted while a history was being judged")
 )
 
@@ -47,7 +47,7 @@ func runPorcupine(ctx context.Context, spec porcupine.Model, clusterOf func(stat
 		case ctx.Err() != nil:
 			s.stopped = errInterrupted
 		case keptBytes > maxSearchBytes:
-			s.stopped = errOutOfMemory
+			s.stopped = fmt.Errorf("porcupine's states passed the limit of %d MiB on a history; use fewer clients", maxSearchBytes>>20)
 		case !time.Now().Before(deadline):
 			s.stopped = errOutOfTime
 		}
