@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -111,7 +112,14 @@ func TestVerdicts(t *testing.T) {
 
 func TestHungChildIsInconclusive(t *testing.T) {
 	t.Parallel()
-	r := check(t, child("hangs"), properties.Options{StepTimeout: 4 * time.Second})
+	program := &pipe.Program{Command: child("hangs")}
+	defer program.Close()
+	// The child starts here, so that a slow start does not count against the short timeout.
+	first, err := program.Cluster(t.Context(), false)
+	require.NoError(t, err)
+	require.NoError(t, first.(io.Closer).Close())
+
+	r := properties.Check(t.Context(), program.Cluster, properties.Options{StepTimeout: time.Second})
 	assert.Equal(t, properties.Inconclusive, r.Verdict)
 	assert.Regexp(t, `(?s)hung.*last words.*Scenario.*kill \d`, r.String())
 }

@@ -12,44 +12,44 @@ import (
 )
 
 type reply struct {
-	Error       model.Refusal `json:"error"`
-	Partitions  key[[]row]    `json:"partitions"`
-	CaughtUp    bool          `json:"caught_up"`
-	Unsupported bool          `json:"unsupported"`
-	Spoiled     bool          `json:"spoiled"`
+	Error       model.Refusal   `json:"error"`
+	Partitions  optional[[]row] `json:"partitions"`
+	CaughtUp    bool            `json:"caught_up"`
+	Unsupported bool            `json:"unsupported"`
+	Spoiled     bool            `json:"spoiled"`
 }
 
 // errorName is what a scenario's "expect error=" can hold.
 var errorName = regexp.MustCompile(`^[A-Z][A-Z0-9_]{0,99}$`)
 
 type row struct {
-	Topic        *string         `json:"topic"`
-	Partition    *int            `json:"partition"`
-	Leader       *model.BrokerID `json:"leader"`
-	Replicas     key[model.IDs]  `json:"replicas"`
-	ISR          key[model.IDs]  `json:"isr"`
-	Epoch        key[int32]      `json:"epoch"`
-	ELR          key[model.IDs]  `json:"elr"`
-	LastKnownELR key[model.IDs]  `json:"last_known_elr"`
-	Adding       key[model.IDs]  `json:"adding"`
-	Removing     key[model.IDs]  `json:"removing"`
-	Read         key[[]int]      `json:"read"`
+	Topic        *string             `json:"topic"`
+	Partition    *int                `json:"partition"`
+	Leader       *model.BrokerID     `json:"leader"`
+	Replicas     optional[model.IDs] `json:"replicas"`
+	ISR          optional[model.IDs] `json:"isr"`
+	Epoch        optional[int32]     `json:"epoch"`
+	ELR          optional[model.IDs] `json:"elr"`
+	LastKnownELR optional[model.IDs] `json:"last_known_elr"`
+	Adding       optional[model.IDs] `json:"adding"`
+	Removing     optional[model.IDs] `json:"removing"`
+	Read         optional[[]int]     `json:"read"`
 }
 
-// A key knows whether it was there. Null is an empty list, as Go writes one.
-type key[T any] struct {
-	value T
-	there bool
+// An optional is a JSON value that knows whether its key was present. Null is an empty list, as Go writes one.
+type optional[T any] struct {
+	value   T
+	present bool
 }
 
-func (k *key[T]) UnmarshalJSON(data []byte) error {
-	k.there = true
-	return json.Unmarshal(data, &k.value)
+func (o *optional[T]) UnmarshalJSON(data []byte) error {
+	o.present = true
+	return json.Unmarshal(data, &o.value)
 }
 
-// omitted returns field if the key was not there.
-func (k *key[T]) omitted(field model.Fields) model.Fields {
-	if k.there {
+// omitted returns field if the key was absent.
+func (o *optional[T]) omitted(field model.Fields) model.Fields {
+	if o.present {
 		return 0
 	}
 	return field
@@ -76,13 +76,13 @@ func (r *reply) validate() error {
 	switch {
 	case r.Spoiled || r.Unsupported:
 		return nil // it needs no partitions, and its error is free text
-	case !r.Partitions.there:
+	case !r.Partitions.present:
 		return errors.New(`it has no "partitions"`)
 	case r.Error != model.Accepted && !errorName.MatchString(string(r.Error)):
 		return fmt.Errorf(`"error" must be empty or a Kafka error name, such as %s`, model.TopicAlreadyExists)
 	}
 	for _, p := range r.Partitions.value {
-		if p.Topic == nil || p.Partition == nil || p.Leader == nil || !p.Replicas.there || !p.ISR.there {
+		if p.Topic == nil || p.Partition == nil || p.Leader == nil || !p.Replicas.present || !p.ISR.present {
 			return errors.New(`a partition lacks "topic", "partition", "leader", "replicas" or "isr"`)
 		}
 	}
@@ -109,7 +109,7 @@ func (r *reply) outcome() properties.Outcome {
 	for _, p := range rows {
 		out.Partitions = append(out.Partitions, p.partition())
 		out.OmitsByRow = append(out.OmitsByRow, p.omits()&^out.Omits)
-		if p.Read.there {
+		if p.Read.present {
 			if out.Reads == nil {
 				out.Reads = map[string][]int{}
 			}
