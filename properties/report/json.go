@@ -73,7 +73,7 @@ func newStorage(t *properties.Trace) *Storage {
 	return s
 }
 
-// withoutNulls has an empty read written as [].
+// withoutNulls copies reads so that JSON shows an empty one as [], and not as null.
 func withoutNulls(reads map[string][]int) map[string][]int {
 	out := map[string][]int{}
 	for name, read := range reads {

@@ -219,7 +219,10 @@ func differs(before, after *properties.Frame, p *model.Partition) bool {
 
 func (t *pageTable) row(p model.Partition, frame *properties.Frame) pageRow {
 	p.Take(&model.Partition{}, t.omits) // clear what the target did not report
-	row := pageRow{p.Name(), p.Leader, new(p.Epoch), p.Replicas, p.ISR, p.ELR, p.LastKnownELR, p.Adding, p.Removing, p.FailedDisks, nil}
+	row := pageRow{
+		Name: p.Name(), Leader: p.Leader, Epoch: new(p.Epoch), Replicas: p.Replicas, ISR: p.ISR, ELR: p.ELR, LastLed: p.LastKnownELR,
+		Adding: p.Adding, Removing: p.Removing, FailedDisks: p.FailedDisks,
+	}
 	if read, reported := frame.Reads[row.Name]; reported && t.showsReads {
 		row.Read = new(properties.Records(read).String())
 	}
