@@ -26,8 +26,8 @@ const (
 // which get real signals and are observed through an admin client and a consumer.
 //
 // Real replicas catch up by themselves, so each command waits until they have.
-// It declines lag, isolate, heal, fail-disk, lose, a sync of one partition, and the loss
-// of the last live broker, after which there would be nobody to ask.
+// It declines lag, isolate, heal, fail-disk, lose, cordon, uncordon, failover, a sync of one
+// partition, and the loss of the last live broker, after which there would be nobody to ask.
 func (b *Bed) Cluster(ctx context.Context, elr bool) (properties.Target, error) {
 	c, err := b.pool.StartController(ctx, elr, realSession)
 	if err != nil {
@@ -84,6 +84,10 @@ func (c *cluster) carryOut(ctx context.Context, cmd model.Command) error {
 		return admin.Unsupported("this target does not cut the logs of broker processes")
 	case model.Sync, model.Lag, model.Isolate, model.Heal, model.FailDisk:
 		return steerReplica(cmd)
+	case model.Cordon, model.Uncordon:
+		return admin.Unsupported("this target does not cordon the disks of broker processes")
+	case model.Failover:
+		return admin.Unsupported("this target does not restart its controller")
 	}
 	if len(c.live()) == 0 {
 		return errNoBroker

@@ -77,7 +77,8 @@ func (b *Bed) Controller(ctx context.Context, elr bool) (properties.Target, erro
 
 // Brokers is a [properties.Factory] for a controller and real brokers in one JVM, with
 // real records. Behind proxies a replica catches up only when a command says so, and
-// so every rule judges every step. It declines fail-disk, and is safe to run in parallel.
+// so every rule judges every step. It declines fail-disk, cordon, uncordon and failover,
+// and is safe to run in parallel.
 func (b *Bed) Brokers(ctx context.Context, elr bool) (properties.Target, error) {
 	if b.install.Line().Before("4.0") {
 		return nil, fmt.Errorf("brokers in one JVM need Kafka 4.0 or later; for %[1]s use kafka:%[1]s or kafka-cluster:%[1]s", b.Release())

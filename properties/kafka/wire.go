@@ -171,6 +171,10 @@ func (c *wireCluster) carryOut(ctx context.Context, cmd model.Command) error {
 		return c.resume(ctx, cmd.Broker)
 	case model.Sync, model.Lag, model.FailDisk:
 		return steerReplica(cmd)
+	case model.Defaults, model.Feature:
+		return admin.Unsupported("a change to the whole cluster's settings might outlast the hook's reset")
+	case model.Cordon, model.Uncordon, model.Failover:
+		return admin.Unsupported("a hook has no command for " + string(cmd.Verb))
 	}
 	if len(c.live) == 0 {
 		return errNoBroker

@@ -114,16 +114,15 @@ func offeredVersions() (offered []kmsg.ApiVersionsResponseApiKey) {
 }
 
 func (c *Cluster) apiVersions() kmsg.Response {
-	const elrFeature = "eligible.leader.replicas.version"
 	resp := &kmsg.ApiVersionsResponse{ApiKeys: offeredVersions()}
 	level := admin.MetadataLevels[cmp.Or(c.state.Release, model.DefaultRelease)]
 	resp.SupportedFeatures = []kmsg.ApiVersionsResponseSupportedFeature{{Name: admin.MetadataVersion, MinVersion: level, MaxVersion: level}}
 	resp.FinalizedFeatures = []kmsg.ApiVersionsResponseFinalizedFeature{{Name: admin.MetadataVersion, MinVersionLevel: level, MaxVersionLevel: level}}
 	if c.state.Release.HasELR() {
-		resp.SupportedFeatures = append(resp.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{Name: elrFeature, MaxVersion: 1})
+		resp.SupportedFeatures = append(resp.SupportedFeatures, kmsg.ApiVersionsResponseSupportedFeature{Name: admin.ELRFeature, MaxVersion: 1})
 	}
 	if c.state.ELR {
-		resp.FinalizedFeatures = append(resp.FinalizedFeatures, kmsg.ApiVersionsResponseFinalizedFeature{Name: elrFeature, MinVersionLevel: 1, MaxVersionLevel: 1})
+		resp.FinalizedFeatures = append(resp.FinalizedFeatures, kmsg.ApiVersionsResponseFinalizedFeature{Name: admin.ELRFeature, MinVersionLevel: 1, MaxVersionLevel: 1})
 	}
 	return resp
 }

@@ -120,6 +120,6 @@ func (b *Broker) serves(key kmsg.Key) bool {
 
 func (b *Broker) elrIsOn() bool {
 	return slices.ContainsFunc(b.versions.FinalizedFeatures, func(f kmsg.ApiVersionsResponseFinalizedFeature) bool {
-		return f.Name == "eligible.leader.replicas.version" && f.MaxVersionLevel > 0
+		return f.Name == ELRFeature && f.MaxVersionLevel > 0
 	})
 }

@@ -4,7 +4,6 @@ package admin
 
 import (
 	"context"
-	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -24,7 +23,11 @@ func Send(ctx context.Context, to kmsg.Requestor, cmd model.Command) error {
 	case model.Grow:
 		return growTopic(ctx, to, cmd)
 	case model.Config:
-		return configureTopic(ctx, to, cmd)
+		return configure(ctx, to, kmsg.ConfigResourceTypeTopic, cmd.Topic, setEach(cmd))
+	case model.Defaults:
+		return configure(ctx, to, kmsg.ConfigResourceTypeBroker, everyBroker, setEach(cmd))
+	case model.Feature:
+		return switchELR(ctx, to, cmd.ELR)
 	case model.Delete:
 		return deleteTopic(ctx, to, cmd.Topic)
 	case model.Elect:
@@ -44,19 +47,8 @@ func convert[To, From ~int32](ids []From) (out []To) {
 	return out
 }
 
-// settings lists the topic settings in cmd as pairs of name and value.
-func settings(cmd model.Command) (pairs [][2]string) {
-	if cmd.MinISR > 0 {
-		pairs = append(pairs, [2]string{"min.insync.replicas", strconv.Itoa(cmd.MinISR)})
-	}
-	if cmd.Unclean != "" {
-		pairs = append(pairs, [2]string{"unclean.leader.election.enable", strconv.FormatBool(cmd.Unclean == model.On)})
-	}
-	return pairs
-}
-
-// DropImpossiblePlacement clears Placed if the cluster has too few brokers for any
-// placement. Placed is sent as a manual assignment, which Kafka would refuse
+// DropImpossiblePlacement clears Placed if the cluster has too few brokers for any placement.
+// Cordoned brokers do not count. Placed is sent as a manual assignment, which Kafka would refuse
 // with a different error from the one that the command itself gets.
 func DropImpossiblePlacement(cmd model.Command, registered, live int) model.Command {
 	if len(cmd.Placed) > 0 && (len(cmd.Placed[0]) > registered || live == 0) {
@@ -97,19 +89,6 @@ func growTopic(ctx context.Context, to kmsg.Requestor, cmd model.Command) error 
 		return err
 	}
 	return SoleError(resp.Topics, func(t kmsg.CreatePartitionsResponseTopic) int16 { return t.ErrorCode })
-}
-
-func configureTopic(ctx context.Context, to kmsg.Requestor, cmd model.Command) error {
-	topic := kmsg.IncrementalAlterConfigsRequestResource{ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: cmd.Topic}
-	for _, s := range settings(cmd) {
-		topic.Configs = append(topic.Configs, kmsg.IncrementalAlterConfigsRequestResourceConfig{Name: s[0], Op: kmsg.IncrementalAlterConfigOpSet, Value: &s[1]})
-	}
-	req := kmsg.IncrementalAlterConfigsRequest{Resources: []kmsg.IncrementalAlterConfigsRequestResource{topic}}
-	resp, err := req.RequestWith(ctx, to)
-	if err != nil {
-		return err
-	}
-	return SoleError(resp.Resources, func(r kmsg.IncrementalAlterConfigsResponseResource) int16 { return r.ErrorCode })
 }
 
 func deleteTopic(ctx context.Context, to kmsg.Requestor, name string) error {

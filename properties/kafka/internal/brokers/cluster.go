@@ -115,6 +115,10 @@ func (c *Cluster) carryOut(ctx context.Context, cmd model.Command) error {
 		return b.wipe(ctx)
 	case model.FailDisk:
 		return admin.Unsupported("these brokers have one disk each, and cannot run without it")
+	case model.Cordon, model.Uncordon:
+		return admin.Unsupported("this target does not cordon the disks of real brokers")
+	case model.Failover:
+		return admin.Unsupported("this target does not restart its controller")
 	}
 	// Send declines any verb that it does not know.
 	return c.controller.Send(ctx, admin.DropImpossiblePlacement(cmd, c.log.Registered(), len(c.live())))

@@ -27,7 +27,7 @@ func (h minISRHistory) follow(cmd model.Command) {
 	switch {
 	case cmd.Verb == model.Delete && name.current > 0:
 		h[cmd.Topic] = minISRsOfName{deleted: append(name.deleted, name.current)}
-	case cmd.MinISR > 0:
+	case cmd.MinISR > 0 && cmd.Verb != model.Defaults:
 		name.current = cmd.MinISR
 		h[cmd.Topic] = name
 	}

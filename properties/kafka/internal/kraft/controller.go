@@ -61,6 +61,8 @@ type Controller struct {
 	release model.Release
 	client  *client
 	runs    int
+
+	firstSettings clusterSettings
 }
 
 // StartController starts a controller for an empty cluster, whose brokers have sessions of the given length.
@@ -86,6 +88,7 @@ func (p *Pool) StartControllerBehind(ctx context.Context, proxy string, elr bool
 		c.Stop()
 		return nil, admin.Spoiled(fmt.Errorf("starting the controller: %w", err))
 	}
+	c.firstSettings = c.Log.settings
 	return c, nil
 }
 

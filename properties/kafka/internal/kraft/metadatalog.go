@@ -28,10 +28,17 @@ type MetadataLog struct {
 	fenced   map[model.BrokerID]bool
 	fencings map[model.BrokerID]int
 	epochs   map[model.BrokerID]int64 // of the registered brokers
+	settings clusterSettings
 
 	// Kafka indexes ELRs by broker, and forgets to update the index when a change
 	// of min ISR clears them. stale has the topics for which that has happened.
 	stale map[model.BrokerID][]uuid
+}
+
+// clusterSettings are those that belong to no topic or broker. A default that is not set is empty.
+type clusterSettings struct {
+	elr             bool
+	minISR, unclean string
 }
 
 type loggedTopic struct {

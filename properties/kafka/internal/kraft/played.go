@@ -61,13 +61,17 @@ func (p *Played) carryOut(ctx context.Context, cmd model.Command) error {
 		return p.alterISRs(ctx, cmd)
 	case model.FailDisk:
 		return p.failDisk(ctx, cmd)
+	case model.Cordon, model.Uncordon:
+		return p.cordon(ctx, b, cmd.Verb == model.Cordon)
+	case model.Failover:
+		return admin.Unsupported("this target does not restart its controller")
 	case model.Produce, model.Lose, model.Wipe:
 		return admin.Unsupported("played brokers hold no records")
 	case model.Unregister:
 		p.brokers = slices.DeleteFunc(p.brokers, func(other *playedBroker) bool { return other == b })
 	}
 	// Send declines any verb that it does not know.
-	return p.Send(ctx, admin.DropImpossiblePlacement(cmd, len(p.brokers), len(p.live())))
+	return p.Send(ctx, admin.DropImpossiblePlacement(cmd, countUncordoned(p.brokers), countUncordoned(p.live())))
 }
 
 // observe reads the log, and notices a session that lapsed unasked.
@@ -104,5 +108,25 @@ func (p *Played) empty(ctx context.Context) error {
 	for _, b := range p.brokers {
 		err = errors.Join(err, p.Send(ctx, model.Command{Verb: model.Unregister, Broker: b.id}))
 	}
-	return errors.Join(err, p.Log.Refresh(ctx))
+	return errors.Join(err, p.Log.Refresh(ctx), p.resetSettings(ctx))
+}
+
+// resetSettings gives the cluster the defaults and the feature level with which it started.
+func (c *Controller) resetSettings(ctx context.Context) error {
+	if c.Log.settings == c.firstSettings {
+		return nil
+	}
+	var err error
+	if c.Log.settings.elr {
+		err = c.Send(ctx, model.Command{Verb: model.Feature, ELR: model.Off})
+	}
+	err = errors.Join(err, admin.DeleteDefaults(ctx, c.client))
+	if c.elr {
+		err = errors.Join(err, c.Send(ctx, model.Command{Verb: model.Feature, ELR: model.On}))
+	}
+	err = errors.Join(err, c.Log.Refresh(ctx))
+	if err == nil && c.Log.settings != c.firstSettings {
+		return fmt.Errorf("the settings are %+v, and at first they were %+v", c.Log.settings, c.firstSettings)
+	}
+	return err
 }

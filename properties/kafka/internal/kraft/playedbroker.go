@@ -21,6 +21,7 @@ type playedBroker struct {
 	epoch    int64
 	live     bool
 	clean    bool // its last process shut down cleanly
+	cordoned bool // it is a setting, so the next process has it too
 	fencings int  // how many the log had for it when it became live
 
 	offline []uuid // the directories that this process has reported failed
@@ -86,6 +87,9 @@ func (c *Controller) heartbeat(ctx context.Context, b *playedBroker, want kmsg.B
 	want.BrokerID = int32(b.id)
 	want.BrokerEpoch = b.epoch
 	want.CurrentMetadataOffset = math.MaxInt64 - 1
+	if b.cordoned {
+		want.CordonedLogDirs = c.logDirectories(b.id)
+	}
 	resp, err := want.RequestWith(ctx, c.client)
 	if err != nil {
 		return nil, err

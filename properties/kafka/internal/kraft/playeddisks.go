@@ -100,3 +100,23 @@ func (c *Controller) assignDirectory(ctx context.Context, b *playedBroker, direc
 	return admin.SoleError(resp.Directories[0].Topics[0].Partitions,
 		func(p kmsg.AssignReplicasToDirsResponseDirectoryTopicPartition) int16 { return p.ErrorCode })
 }
+
+// cordon has b report that all its directories are cordoned, or that none is.
+func (p *Played) cordon(ctx context.Context, b *playedBroker, cordoned bool) error {
+	if !p.release.HasCordons() {
+		return admin.Unsupported("Kafka " + string(p.release) + " cannot cordon a directory")
+	}
+	b.cordoned = cordoned
+	none := []uuid{} // nil would mean that nothing has changed
+	_, err := p.heartbeat(ctx, b, kmsg.BrokerHeartbeatRequest{CordonedLogDirs: none})
+	return err
+}
+
+func countUncordoned(brokers []*playedBroker) (count int) {
+	for _, b := range brokers {
+		if !b.cordoned {
+			count++
+		}
+	}
+	return count
+}

@@ -4,8 +4,10 @@ import (
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties/kafka/internal/admin"
 )
 
 // The types of metadata record that bear on leadership.
@@ -13,8 +15,10 @@ const (
 	unregisterBrokerRecord = 1
 	topicRecord            = 2
 	partitionRecord        = 3
+	configRecord           = 4
 	partitionChangeRecord  = 5
 	removeTopicRecord      = 9
+	featureLevelRecord     = 12
 	brokerChangeRecord     = 17
 	clearELRRecord         = 28
 )
@@ -42,6 +46,12 @@ func (l *MetadataLog) replay(value []byte) error {
 		default:
 			t.partitions[index].change(r)
 		}
+	case configRecord:
+		l.settings.readConfig(r)
+	case featureLevelRecord:
+		if r.CompactString() == admin.ELRFeature {
+			l.settings.elr = r.Int16() > 0
+		}
 	case clearELRRecord:
 		l.clearELRs(r.CompactString())
 	case brokerChangeRecord:
@@ -62,6 +72,19 @@ func (l *MetadataLog) replay(value []byte) error {
 		delete(l.epochs, id)
 	}
 	return r.Complete()
+}
+
+func (s *clusterSettings) readConfig(r *kbin.Reader) {
+	kind := kmsg.ConfigResourceType(r.Int8())
+	resource := r.CompactString()
+	setting := map[string]*string{"min.insync.replicas": &s.minISR, "unclean.leader.election.enable": &s.unclean}[r.CompactString()]
+	if kind != kmsg.ConfigResourceTypeBroker || resource != "" || setting == nil {
+		return
+	}
+	*setting = ""
+	if value := r.CompactNullableString(); value != nil {
+		*setting = *value
+	}
 }
 
 func readPartition(r *kbin.Reader, topic string, index int, version uint32) *loggedPartition {
