@@ -176,7 +176,7 @@ func (t *claimTest) firstDifference(run []model.Command) string {
 
 // copyOf returns c as a plain search would hold it, in memory of its own.
 func copyOf(c *model.Cluster) model.Cluster {
-	k := identity.Codec{ELR: c.ELR}
+	k := identity.Codec{Release: c.Release}
 	return k.Decode(k.Encode(nil, c))
 }
 

@@ -62,17 +62,26 @@ type fault struct {
 
 func (s *search) newGraph(sp *space, roots ...model.Cluster) *graph {
 	like := slices.MaxFunc(roots, func(a, b model.Cluster) int { return widest(&a) - widest(&b) })
-	hasRecords := sp.hasRecords()
-	codec := identity.Codec{ELR: sp.start.ELR, ModelOnly: s.modelOnly, KeepStops: hasRecords, KeepMinISR: hasRecords}
-	if s.trustsClaim { // only the order of the ISR is left out
-		codec = identity.Codec{ELR: sp.start.ELR, ModelOnly: true, KeepStops: true, KeepMinISR: true}
-	}
 	return &graph{
-		Codec:      codec,
+		Codec:      s.codecFor(sp),
 		space:      sp,
 		alphabet:   sp.alphabet(like),
 		roots:      roots,
-		hasRecords: hasRecords,
+		hasRecords: sp.hasRecords(),
+	}
+}
+
+// codecFor leaves out of a space's keys whatever is known not to be read there.
+func (s *search) codecFor(sp *space) identity.Codec {
+	// The model reads min ISR and clean stops only to keep the ELR. With records,
+	// leaders read min ISR, and only a killed broker may lose any.
+	electsFromISR := s.modelOnly && !sp.mayHaveELR() && !sp.hasRecords()
+	return identity.Codec{
+		Release:        sp.start.Release,
+		OmitISROrder:   s.modelOnly || s.trustsClaim,
+		OmitStops:      electsFromISR,
+		OmitMinISR:     electsFromISR,
+		OmitUncleanOff: !sp.start.DefaultUnclean && !sp.profile.Has(model.Defaults),
 	}
 }
 

@@ -84,7 +84,7 @@ func (s *search) reducedGraphs(sp *space) (graphs []*graph) {
 		if len(roots) > 0 {
 			g := s.newFilteredGraph(sp, roots...)
 			g.symmetric = true
-			g.KeepStops = false // with ELR off a killed broker can do all that a stopped one can
+			g.OmitStops = !sp.mayHaveELR() // with ELR off a killed broker can do all that a stopped one can
 			g.anyCap = anyCap
 			if !anyCap && !g.hasRecords {
 				g.known = s.newKnownSteps(g.alphabet)

@@ -241,6 +241,13 @@ func (sp *space) scenario(path []model.Command) *scenario.Scenario {
 	return &sc
 }
 
+// mayHaveELR reports whether ELR is on in any state of the space.
+func (sp *space) mayHaveELR() bool { return sp.start.ELR || sp.switchesELR() }
+
+func (sp *space) switchesELR() bool {
+	return sp.profile.Has(model.Feature) && sp.start.Release.HasELR()
+}
+
 // followsPartitionZero reports whether p's minimum can differ from what it would
 // be alone, because partition 0 caps it.
 func (sp *space) followsPartitionZero(p *model.Partition) bool {

@@ -86,7 +86,7 @@ func (s *search) toursFrom(start *scenario.Scenario) ([]*scenario.Scenario, erro
 	}
 	g := s.newGraph(sp, sp.start)
 	g.recording = true
-	g.KeepStops = true
+	g.OmitStops = false
 	if s.run(g) == nil && s.stopped == "" {
 		tours = append(tours, g.tours(func() bool { return s.checkLimits(size{}, 0) })...)
 	}

@@ -12,19 +12,14 @@ const usualBrokers = 12
 
 // A Codec packs a cluster into the key of a search, and back. A key never has epochs.
 type Codec struct {
-	// ELR is that of every cluster in the search, so no key holds it.
-	ELR bool
+	// Release is that of every cluster in the search, so no key holds it.
+	Release model.Release
 
-	// ModelOnly also leaves out what the model never reads: the order of the ISR
-	// and, with ELR off, min ISR and whether a broker stopped cleanly.
-	ModelOnly bool
-
-	// KeepStops keeps the last of those after all, for a walk that tests it or
-	// a search in which only a killed broker may lose records.
-	KeepStops bool
-
-	// KeepMinISR keeps min ISR after all, for a search with records: leaders read it.
-	KeepMinISR bool
+	// Each of these leaves out of the key something that the search never reads.
+	OmitISROrder   bool
+	OmitStops      bool // a stopped broker is written as a killed one
+	OmitMinISR     bool // of the topics, and the default
+	OmitUncleanOff bool // a topic that says unclean=off is written as one that says nothing
 
 	// If From is set, broker From[i] is written as To[i].
 	From, To model.IDs
@@ -32,7 +27,7 @@ type Codec struct {
 
 // Status returns the status that a key holds for s.
 func (k *Codec) Status(s model.Status) model.Status {
-	if s == model.Stopped && k.ModelOnly && !k.ELR && !k.KeepStops {
+	if s == model.Stopped && k.OmitStops {
 		return model.Killed
 	}
 	return s
@@ -52,14 +47,14 @@ func (k *Codec) EncodePartitions(key []byte, c *model.Cluster) []byte {
 		key = putInt(key, int(k.rename(p.Leader)))
 		key = k.putIDs(key, p.Replicas, true)
 		for _, set := range sets(p) {
-			key = k.putIDs(key, *set, set == &p.ISR && !k.ModelOnly)
+			key = k.putIDs(key, *set, set == &p.ISR && !k.OmitISROrder)
 		}
 	}
 	return key
 }
 
 // EncodeShared appends the part of c's key that all partitions share: the brokers
-// and the topics' settings.
+// and the settings.
 func (k *Codec) EncodeShared(key []byte, c *model.Cluster) []byte {
 	var room [usualBrokers]model.Broker
 	brokers := append(room[:0], c.Brokers...)
@@ -69,21 +64,40 @@ func (k *Codec) EncodeShared(key []byte, c *model.Cluster) []byte {
 		}
 		sortFew(brokers)
 	}
+	key = putInt(key, withFlags(k.minISR(c.DefaultMinISR), c.DefaultUnclean, c.ELR))
 	key = putInt(key, len(brokers))
 	for _, b := range brokers {
 		key = putInt(key, int(b.ID))
-		key = putInt(key, int(k.Status(b.Status)))
+		key = putInt(key, withFlags(int(k.Status(b.Status)), b.Cordoned, false))
 		key = putString(key, b.Rack)
 	}
 	key = putInt(key, len(c.Topics))
 	for _, t := range c.Topics {
-		if k.ModelOnly && !k.ELR && !k.KeepMinISR {
-			t.MinISR = 0
-		}
+		// Beside a topic's own unclean=on, an earlier off counts for nothing.
+		saysOff := !k.OmitUncleanOff && !t.Unclean && slices.Contains(c.UncleanOff, t.Name)
 		key = putString(key, t.Name)
-		key = putInt(key, t.MinISR<<1|int(bits(t.Unclean)))
+		key = putInt(key, withFlags(k.minISR(t.MinISR), t.Unclean, saysOff))
 	}
 	return key
+}
+
+func (k *Codec) minISR(value int) int {
+	if k.OmitMinISR {
+		return 0
+	}
+	return value
+}
+
+// withFlags packs a number and two flags into one number, which keeps keys short.
+func withFlags(n int, first, second bool) int {
+	n <<= 2
+	if first {
+		n |= 1
+	}
+	if second {
+		n |= 2
+	}
+	return n
 }
 
 // sortFew is an insertion sort by id. Keys are made on every edge, and slices.SortFunc costs more.
@@ -98,14 +112,21 @@ func sortFew(brokers []model.Broker) {
 // Decode returns a cluster that has the given key.
 func (k *Codec) Decode(key []byte) model.Cluster {
 	r := keyReader{rest: key, room: make(model.IDs, 0, len(key))}
-	c := model.Cluster{ELR: k.ELR, Brokers: make([]model.Broker, r.number())}
+	c := model.Cluster{Release: k.Release}
+	c.DefaultMinISR, c.DefaultUnclean, c.ELR = r.numberWithFlags()
+	c.Brokers = make([]model.Broker, r.number())
 	for i := range c.Brokers {
-		c.Brokers[i] = model.Broker{ID: r.id(), Status: model.Status(r.number()), Rack: r.text()}
+		id := r.id()
+		status, cordoned, _ := r.numberWithFlags()
+		c.Brokers[i] = model.Broker{ID: id, Status: model.Status(status), Cordoned: cordoned, Rack: r.text()}
 	}
 	for range r.number() {
 		name := r.text()
-		settings := r.number()
-		c.Topics = append(c.Topics, model.Topic{Name: name, MinISR: settings >> 1, Unclean: settings&1 == 1})
+		minISR, unclean, saysOff := r.numberWithFlags()
+		c.Topics = append(c.Topics, model.Topic{Name: name, MinISR: minISR, Unclean: unclean})
+		if saysOff {
+			c.UncleanOff = append(c.UncleanOff, name)
+		}
 	}
 	for len(r.rest) > 0 {
 		p := model.Partition{Topic: r.text(), Index: r.number(), Leader: r.id(), Replicas: r.ids()}
@@ -162,6 +183,11 @@ func (r *keyReader) number() int {
 	n, size := binary.Uvarint(r.rest)
 	r.rest = r.rest[size:]
 	return int(n) - 1
+}
+
+func (r *keyReader) numberWithFlags() (n int, first, second bool) {
+	n = r.number()
+	return n >> 2, n&1 != 0, n&2 != 0
 }
 
 func (r *keyReader) id() model.BrokerID { return model.BrokerID(r.number()) }

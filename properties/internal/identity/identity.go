@@ -19,12 +19,18 @@ func sets(p *model.Partition) [6]*model.IDs {
 
 // Equal reports whether a and b are the same state, epochs included.
 func Equal(a, b *model.Cluster) bool {
-	return EqualShared(a, b) && a.Seed == b.Seed && slices.EqualFunc(a.Partitions, b.Partitions, equalPartitions)
+	return EqualShared(a, b) && a.Seed == b.Seed && slices.Equal(a.UncleanOff, b.UncleanOff) &&
+		slices.EqualFunc(a.Partitions, b.Partitions, equalPartitions)
 }
 
 // EqualShared is [Equal] for what all partitions share: the brokers and the settings.
+// UncleanOff counts only while it has an effect, so a controller that is never
+// given defaults need not keep it.
 func EqualShared(a, b *model.Cluster) bool {
-	return a.ELR == b.ELR && slices.Equal(a.Brokers, b.Brokers) && slices.Equal(a.Topics, b.Topics)
+	sameDefaults := a.DefaultMinISR == b.DefaultMinISR && a.DefaultUnclean == b.DefaultUnclean
+	sameExceptions := !a.DefaultUnclean || slices.Equal(a.UncleanOff, b.UncleanOff)
+	return a.Release == b.Release && a.ELR == b.ELR && sameDefaults && sameExceptions &&
+		slices.Equal(a.Brokers, b.Brokers) && slices.Equal(a.Topics, b.Topics)
 }
 
 func equalPartitions(p, q model.Partition) bool {

@@ -15,9 +15,9 @@ import (
 )
 
 // sample returns a new cluster in which every list has a member.
-func sample(elr bool) *model.Cluster {
+func sample() *model.Cluster {
 	return &model.Cluster{
-		ELR: elr,
+		ELR: true, DefaultUnclean: true, UncleanOff: []string{"t"},
 		Brokers: []model.Broker{
 			{ID: 1, Status: model.Live, Rack: "a"}, {ID: 3, Status: model.Live, Rack: "a"},
 			{ID: 4, Status: model.Killed}, {ID: 5, Status: model.Live},
@@ -88,66 +88,110 @@ func sameKey(k identity.Codec) func(a, b *model.Cluster) bool {
 
 func TestEveryFieldCountsOrIsDeclared(t *testing.T) {
 	const (
-		oneMode   = "a search has one mode throughout"
-		noSeed    = "a search never sets it"
-		countsUp  = "it only counts up, and rules judge each step's change"
-		elrOnly   = "the model reads it only to keep the ELR"
-		noPlacing = "a loss places nothing"
+		oneRelease = "a search has one release throughout"
+		noSeed     = "a search never sets it"
+		countsUp   = "it only counts up, and rules judge each step's change"
+		omitted    = "the search has said that it never reads it"
+		noPlacing  = "a loss places nothing"
+		overridden = "it counts only in a topic that sets none"
 	)
 	for name, kind := range map[string]struct {
-		elr     bool
 		same    func(a, b *model.Cluster) bool
 		ignores map[string]string // each field, to why
 	}{
-		"Equal": {true, identity.Equal, nil},
-		"Codec": {true, sameKey(identity.Codec{ELR: true}),
-			map[string]string{"Cluster.ELR": oneMode, "Cluster.Seed": noSeed, "Partition.Epoch": countsUp}},
-		"Codec for the model": {true, sameKey(identity.Codec{ELR: true, ModelOnly: true}),
-			map[string]string{"Cluster.ELR": oneMode, "Cluster.Seed": noSeed, "Partition.Epoch": countsUp}},
-		"Codec for the model without ELR": {false, sameKey(identity.Codec{ModelOnly: true}),
-			map[string]string{"Cluster.ELR": oneMode, "Cluster.Seed": noSeed, "Partition.Epoch": countsUp, "Topic.MinISR": elrOnly}},
-		"Shape": {true, sameShape, map[string]string{
-			"Cluster.Seed": noPlacing, "Partition.Epoch": "no election reads it",
-			"Partition.Index": "it counts only through the cap on min ISR",
+		"Equal": {identity.Equal, nil},
+		"Codec": {sameKey(identity.Codec{}),
+			map[string]string{"Cluster.Release": oneRelease, "Cluster.Seed": noSeed, "Partition.Epoch": countsUp}},
+		"Codec that omits all it can": {sameKey(identity.Codec{OmitISROrder: true, OmitStops: true, OmitMinISR: true, OmitUncleanOff: true}),
+			map[string]string{
+				"Cluster.Release": oneRelease, "Cluster.Seed": noSeed, "Partition.Epoch": countsUp,
+				"Topic.MinISR": omitted, "Cluster.DefaultMinISR": omitted, "Cluster.UncleanOff": omitted,
+			}},
+		"Shape": {sameShape, map[string]string{
+			"Cluster.Seed": noPlacing, "Broker.Cordoned": noPlacing, "Partition.Epoch": "no election reads it",
+			"Partition.Index":       "it counts only through the cap on min ISR",
+			"Cluster.DefaultMinISR": overridden, "Cluster.DefaultUnclean": overridden,
 		}},
 	} {
-		require.True(t, kind.same(sample(kind.elr), sample(kind.elr)), name)
-		fields := fieldsOf(reflect.ValueOf(sample(kind.elr)).Elem())
+		require.True(t, kind.same(sample(), sample()), name)
+		fields := fieldsOf(reflect.ValueOf(sample()).Elem())
 		for field := range kind.ignores {
 			assert.Contains(t, fields, field, name)
 		}
 		for field := range fields {
-			changed := sample(kind.elr)
+			changed := sample()
 			change(t, fieldsOf(reflect.ValueOf(changed).Elem())[field])
-			assert.Equal(t, kind.ignores[field] != "", kind.same(sample(kind.elr), changed), "whether %s ignores %s", name, field)
+			assert.Equal(t, kind.ignores[field] != "", kind.same(sample(), changed), "whether %s ignores %s", name, field)
 		}
 	}
 }
 
-func TestOnlyKeysForTheModelIgnoreISROrderAndCleanStops(t *testing.T) {
-	reordered := sample(false)
+func TestKeysOmitISROrderAndCleanStopsOnlyIfTold(t *testing.T) {
+	reordered := sample()
 	slices.Reverse(reordered.Partitions[0].ISR)
-	assert.False(t, sameKey(identity.Codec{})(sample(false), reordered))
-	assert.True(t, sameKey(identity.Codec{ModelOnly: true})(sample(false), reordered))
+	assert.False(t, sameKey(identity.Codec{OmitStops: true})(sample(), reordered))
+	assert.True(t, sameKey(identity.Codec{OmitISROrder: true})(sample(), reordered))
 
-	stopped := sample(false)
+	stopped := sample()
 	stopped.Brokers[2].Status = model.Stopped
-	assert.True(t, sameKey(identity.Codec{ModelOnly: true})(sample(false), stopped))
-	for _, k := range []identity.Codec{{}, {ModelOnly: true, ELR: true}, {ModelOnly: true, KeepStops: true}} {
-		assert.False(t, sameKey(k)(sample(false), stopped), "%+v", k)
-	}
+	assert.False(t, sameKey(identity.Codec{OmitISROrder: true})(sample(), stopped))
+	assert.True(t, sameKey(identity.Codec{OmitStops: true})(sample(), stopped))
+}
+
+func TestUncleanOffIsSharedOnlyWhileItHasAnEffect(t *testing.T) {
+	kept, dropped := sample(), sample()
+	dropped.UncleanOff = nil
+	assert.False(t, identity.EqualShared(kept, dropped))
+	kept.DefaultUnclean, dropped.DefaultUnclean = false, false
+	assert.True(t, identity.EqualShared(kept, dropped))
+	assert.False(t, identity.Equal(kept, dropped))
 }
 
 func TestDecodeUndoesEncode(t *testing.T) {
-	k := identity.Codec{ELR: true}
-	c := sample(true)
-	c.Topics[0].Unclean = true
+	k := identity.Codec{Release: "4.0"}
+	c := sample()
+	c.Release, c.DefaultMinISR = "4.0", 3
+	c.Brokers[1].Cordoned = true
+	c.Topics = append(c.Topics, model.Topic{Name: "u", Unclean: true})
+	c.Partitions[0].Leader, c.Partitions[0].LastKnownELR = 9, model.IDs{model.NoLeader}
 	assert.Equal(t, *c, k.Decode(k.Encode(nil, c)))
+}
+
+func TestShapeFollowsTheDefaults(t *testing.T) {
+	under := func(minISR int, unclean bool) *model.Cluster {
+		c := sample()
+		c.Topics[0].MinISR, c.UncleanOff = 0, nil
+		c.DefaultMinISR, c.DefaultUnclean = minISR, unclean
+		return c
+	}
+	assert.True(t, sameShape(sample(), under(2, false)))
+	assert.False(t, sameShape(sample(), under(3, false)))
+	assert.False(t, sameShape(sample(), under(2, true)))
+}
+
+func TestShapeIsIncompleteIfAnOutsiderMayLead(t *testing.T) {
+	for _, row := range []struct {
+		release            model.Release
+		leader, lastLeader model.BrokerID
+		complete           bool
+	}{
+		{"4.0", model.NoLeader, 4, true},
+		{"4.0", model.NoLeader, model.NoLeader, false},
+		{"4.0", model.NoLeader, 9, false},
+		{"4.1", model.NoLeader, 9, true},
+		{"4.0", 9, 4, false},
+	} {
+		c := sample()
+		c.Release = row.release
+		c.Partitions[0].Leader, c.Partitions[0].LastKnownELR = row.leader, model.IDs{row.lastLeader}
+		_, complete := shape(c, 0)
+		assert.Equal(t, row.complete, complete, "%+v", row)
+	}
 }
 
 func TestShapeFollowsPartitionZero(t *testing.T) {
 	beside := func(first model.Partition) ([]byte, bool) {
-		c := sample(true)
+		c := sample()
 		c.Partitions[0].Index = 1
 		first.Topic = "t"
 		c.Partitions = slices.Insert(c.Partitions, 0, first)
@@ -162,7 +206,7 @@ func TestShapeFollowsPartitionZero(t *testing.T) {
 }
 
 func TestKeysHoldEveryFieldOfRecords(t *testing.T) {
-	c, brokers := sample(true), model.IDs{1, 3, 4, 5}
+	c, brokers := sample(), model.IDs{1, 3, 4, 5}
 	heldBy := func(id model.BrokerID) identity.Records {
 		log := records.Log{Records: []int{2}, HighWatermark: 1}
 		record := invariants.Record{MetMinISR: true, Position: 1, Lost: true, Since: invariants.Move, HiddenOn: model.IDs{id}}

@@ -8,8 +8,9 @@ const noRack = -1
 // names each replica by its place in the list, so partitions on different brokers
 // can have one shape. Brokers that rackOf leaves out share a rack with none.
 //
-// If complete is false, p must not share results with partitions of its shape: the
-// partition that caps its min ISR is moving, and the same losses could end that move.
+// If complete is false, p must not share results with partitions of its shape. Either
+// the partition that caps its min ISR is moving, and the same losses could end that
+// move, or it matters what becomes of a broker that is none of its replicas.
 func Shape[Rack comparable](key []byte, c *model.Cluster, p *model.Partition, rackOf map[model.BrokerID]Rack) (shape []byte, complete bool) {
 	topic, _ := c.Topic(p.Topic)
 	capping := c.CappedBy(p)
@@ -17,6 +18,7 @@ func Shape[Rack comparable](key []byte, c *model.Cluster, p *model.Partition, ra
 	if capping != nil {
 		limit = len(capping.Replicas)
 	}
+	key = putString(key, string(c.Release))
 	key = append(key, bits(c.ELR, topic.Unclean, p.Leader == model.NoLeader))
 	key = putInt(key, topic.MinISR)
 	key = putInt(key, min(limit, topic.MinISR))
@@ -33,7 +35,16 @@ func Shape[Rack comparable](key []byte, c *model.Cluster, p *model.Partition, ra
 		key = putInt(key, roles)
 		key = putInt(key, firstInRack(p.Replicas, id, rackOf))
 	}
-	return key, capping == nil || !capping.Moving()
+	return key, (capping == nil || !capping.Moving()) && !mayFollowOutsider(c, p)
+}
+
+// mayFollowOutsider reports whether p's leader is no replica, or may come to be none.
+// Before 4.1 the last known leader is elected whatever it is, even -1.
+func mayFollowOutsider(c *model.Cluster, p *model.Partition) bool {
+	if p.Leader != model.NoLeader && !p.Replicas.Has(p.Leader) {
+		return true
+	}
+	return len(p.LastKnownELR) > 0 && c.Release.Before("4.1") && !p.Replicas.HasAll(p.LastKnownELR)
 }
 
 // bits packs up to eight flags into a byte.
