@@ -121,12 +121,12 @@ func (c *Cluster) alterConfigs(req *kmsg.IncrementalAlterConfigsRequest) kmsg.Re
 	resourceOf := func(asked kmsg.IncrementalAlterConfigsRequestResource) resource {
 		return resource{asked.ResourceType, asked.ResourceName}
 	}
-	twice := repeated(req.Resources, resourceOf)
+	namedTwice := repeated(req.Resources, resourceOf)
 	resp := kmsg.NewPtrIncrementalAlterConfigsResponse()
 	for _, asked := range req.Resources {
 		r := resourceOf(asked)
 		result := failure(kerr.InvalidRequest, "Each resource must appear at most once.")
-		if !twice[r] {
+		if !namedTwice[r] {
 			result = c.alterResource(r, asked.Configs, req.ValidateOnly)
 		}
 		resp.Resources = append(resp.Resources, kmsg.IncrementalAlterConfigsResponseResource{
@@ -159,7 +159,7 @@ func (c *Cluster) alterResource(r resource, changes []kmsg.IncrementalAlterConfi
 		touched[change.Name] = value
 	}
 	cmd := model.Command{Verb: model.Config, Topic: r.name}
-	cmd.MinISR, cmd.Unclean = touched.modelled()
+	cmd.MinISR, cmd.Unclean = touched.asOperands()
 	if r.kind == kmsg.ConfigResourceTypeTopic && (cmd.MinISR > 0 || cmd.Unclean != "") {
 		if refusal := c.submit(cmd, validateOnly); refusal != model.Accepted {
 			return outcomeOf(refusal)
@@ -179,7 +179,7 @@ func (c *Cluster) followDefaults(r resource) {
 	if i < 0 {
 		return
 	}
-	minISR, unclean := c.overrides[r].modelled()
+	minISR, unclean := c.overrides[r].asOperands()
 	c.state.Topics = slices.Clone(c.state.Topics)
 	c.state.Topics[i].MinISR = minISR
 	c.state.Topics[i].Unclean = unclean == model.On

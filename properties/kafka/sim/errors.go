@@ -41,10 +41,14 @@ func outcomeOf(refusal model.Refusal) outcome {
 
 // repeated returns the keys that more than one item has. Kafka refuses all such items.
 func repeated[Item any, Key comparable](items []Item, key func(Item) Key) map[Key]bool {
+	seen := map[Key]bool{}
 	again := map[Key]bool{}
 	for _, item := range items {
-		_, seen := again[key(item)]
-		again[key(item)] = seen
+		k := key(item)
+		if seen[k] {
+			again[k] = true
+		}
+		seen[k] = true
 	}
 	return again
 }

@@ -72,7 +72,8 @@ func (c *Cluster) serve(l *listener, conn net.Conn) {
 func (c *Cluster) admit(l *listener, conn net.Conn) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.closed || l.broker != noBroker && !c.state.Live(l.broker) {
+	isDown := l.broker != noBroker && !c.state.Live(l.broker)
+	if c.closed || isDown {
 		return false
 	}
 	l.connections[conn] = true

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"crypto/rand"
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -51,7 +50,7 @@ func (c *Cluster) topicMetadata(name string) kmsg.MetadataResponseTopic {
 	for _, p := range c.state.PartitionsOf(name) {
 		row := kmsg.MetadataResponseTopicPartition{
 			Partition: int32(p.Index), Leader: int32(p.Leader), LeaderEpoch: p.Epoch,
-			Replicas: numbers(p.Replicas), ISR: numbers(p.ISR), OfflineReplicas: c.offlineReplicas(&p),
+			Replicas: wireIDs(p.Replicas), ISR: wireIDs(p.ISR), OfflineReplicas: c.offlineReplicas(&p),
 		}
 		if !c.state.Live(p.Leader) {
 			row.Leader = int32(model.NoLeader)
@@ -113,8 +112,8 @@ func (c *Cluster) describeTopicPartitions(req *kmsg.DescribeTopicPartitionsReque
 func (c *Cluster) describePartition(p *model.Partition) kmsg.DescribeTopicPartitionsResponseTopicPartition {
 	row := kmsg.DescribeTopicPartitionsResponseTopicPartition{
 		Partition: int32(p.Index), LeaderID: int32(p.Leader), LeaderEpoch: p.Epoch,
-		Replicas: numbers(p.Replicas), ISR: numbers(p.ISR), OfflineReplicas: c.offlineReplicas(p),
-		EligibleLeaderReplicas: numbers(p.ELR), LastKnownELR: numbers(p.LastKnownELR),
+		Replicas: wireIDs(p.Replicas), ISR: wireIDs(p.ISR), OfflineReplicas: c.offlineReplicas(p),
+		EligibleLeaderReplicas: wireIDs(p.ELR), LastKnownELR: wireIDs(p.LastKnownELR),
 	}
 	if !c.state.Live(p.Leader) {
 		row.LeaderID = int32(model.NoLeader)
@@ -123,69 +122,9 @@ func (c *Cluster) describePartition(p *model.Partition) kmsg.DescribeTopicPartit
 }
 
 func (c *Cluster) offlineReplicas(p *model.Partition) []int32 {
-	return numbers(p.Replicas.Filter(func(id model.BrokerID) bool { return !c.state.CanLead(p, id) }))
-}
-
-func (c *Cluster) topicNames() (names []string) {
-	for _, topic := range c.state.Topics {
-		names = append(names, topic.Name)
-	}
-	return names
-}
-
-// findTopic succeeds if the topic exists.
-func (c *Cluster) findTopic(name string) outcome {
-	if _, exists := c.state.Topic(name); exists {
-		return outcome{}
-	}
-	if !model.LegalTopic(name) {
-		return outcomeOf(model.InvalidTopic)
-	}
-	return outcomeOf(model.UnknownTopicOrPartition)
-}
-
-// topicID is zero for a topic that does not exist. A topic that is created again
-// gets a new id, by which clients know that its epochs start over.
-func (c *Cluster) topicID(name string) [16]byte {
-	_, exists := c.state.Topic(name)
-	id, assigned := c.topicIDs[name]
-	if exists && !assigned {
-		rand.Read(id[:])
-		id[0] &= 0x7f // so that in base 64 it never starts with a dash, like a flag
-		c.topicIDs[name] = id
-	}
-	return id
-}
-
-// topicName resolves a topic that a request gives by name or by id.
-func (c *Cluster) topicName(name *string, id [16]byte) (string, bool) {
-	if name != nil && id == [16]byte{} {
-		return *name, true
-	}
-	for topic, itsID := range c.topicIDs {
-		if itsID == id {
-			return topic, true
-		}
-	}
-	return "", false
+	return wireIDs(p.Replicas.Filter(func(id model.BrokerID) bool { return !c.state.CanLead(p, id) }))
 }
 
 func isInternal(topic string) bool {
 	return slices.Contains([]string{"__consumer_offsets", "__transaction_state", "__share_group_state"}, topic)
-}
-
-// numbers is never nil, which on the wire would mean that the list is unknown.
-func numbers(ids model.IDs) []int32 {
-	out := make([]int32, len(ids))
-	for i, id := range ids {
-		out[i] = int32(id)
-	}
-	return out
-}
-
-func brokerIDs(numbers []int32) (ids model.IDs) {
-	for _, n := range numbers {
-		ids = append(ids, model.BrokerID(n))
-	}
-	return ids
 }

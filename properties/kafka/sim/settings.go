@@ -116,15 +116,22 @@ func (s settings) alterList(of resource, change kmsg.IncrementalAlterConfigsRequ
 	return s.set(of, change.Name, new(strings.Join(items, ",")))
 }
 
-// modelled returns the settings as a command gives them, with zero values for those that are not set.
-func (s settings) modelled() (minISR int, unclean model.Switch) {
+// asOperands returns the settings as a command gives them, with zero values for those that are not set.
+func (s settings) asOperands() (minISR int, unclean model.Switch) {
 	minISR, _ = strconv.Atoi(s[minISRSetting])
-	return minISR, map[string]model.Switch{"true": model.On, "false": model.Off}[s[uncleanSetting]]
+	switch s[uncleanSetting] {
+	case "true":
+		unclean = model.On
+	case "false":
+		unclean = model.Off
+	}
+	return minISR, unclean
 }
 
 // noteSettings makes what an accepted command has set into its topic's own settings.
 func (c *Cluster) noteSettings(cmd model.Command) {
-	if cmd.Verb == model.Defaults || cmd.MinISR <= 0 && cmd.Unclean == "" {
+	setsNothing := cmd.MinISR <= 0 && cmd.Unclean == ""
+	if setsNothing || cmd.Verb == model.Defaults {
 		return
 	}
 	topic := topicResource(cmd.Topic)

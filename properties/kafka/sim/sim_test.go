@@ -200,7 +200,14 @@ func TestSettings(t *testing.T) {
 	require.NoError(t, alter(retention, kadm.AlterConfig{Op: kadm.DeleteConfig, Name: "min.insync.replicas"},
 		kadm.AlterConfig{Op: kadm.AppendConfig, Name: "cleanup.policy", Value: new("compact")}))
 	assert.Equal(t, map[string]string{"retention.ms": "5", "cleanup.policy": "delete,compact"}, b.settingsOfT())
-	assert.Equal(t, 1, b.State().Topics[0].MinISR)
+	assert.Equal(t, []model.Topic{{Name: "t"}}, b.State().Topics)
+
+	require.NoError(t, alter(kadm.AlterConfig{Name: "unclean.leader.election.enable", Value: new("false")}))
+	require.NoError(t, alter(kadm.AlterConfig{Op: kadm.DeleteConfig, Name: "unclean.leader.election.enable"}))
+	b.do("defaults min-isr=3 unclean=on")
+	state := b.State()
+	inForce, _ := state.Topic("t")
+	assert.Equal(t, model.Topic{Name: "t", MinISR: 3, Unclean: true}, inForce, "a deleted setting follows the defaults")
 
 	b.do("delete t", "create t partitions=1 rf=1")
 	assert.Empty(t, b.settingsOfT())

@@ -13,7 +13,7 @@ const useDefault = -1
 var duplicateTopic = failure(kerr.InvalidRequest, "Duplicate topic name.")
 
 func (c *Cluster) createTopics(req *kmsg.CreateTopicsRequest) kmsg.Response {
-	twice := repeated(req.Topics, func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic })
+	namedTwice := repeated(req.Topics, func(t kmsg.CreateTopicsRequestTopic) string { return t.Topic })
 	total := 0
 	for _, asked := range req.Topics {
 		total += max(1, int(asked.NumPartitions), len(asked.ReplicaAssignment))
@@ -24,7 +24,7 @@ func (c *Cluster) createTopics(req *kmsg.CreateTopicsRequest) kmsg.Response {
 		topic.Topic = asked.Topic
 		var result outcome
 		switch {
-		case twice[asked.Topic]:
+		case namedTwice[asked.Topic]:
 			result = duplicateTopic
 		case total > model.MaxPartitions:
 			result = failure(kerr.PolicyViolation, "Excessively large number of partitions per request.")
@@ -50,7 +50,7 @@ func (c *Cluster) createTopic(asked kmsg.CreateTopicsRequestTopic, validateOnly 
 			return result
 		}
 	}
-	cmd.MinISR, cmd.Unclean = own.modelled()
+	cmd.MinISR, cmd.Unclean = own.asOperands()
 	if refusal := c.submit(cmd, validateOnly); refusal != model.Accepted {
 		return outcomeOf(refusal)
 	}
@@ -86,7 +86,7 @@ func createCommand(asked kmsg.CreateTopicsRequestTopic) (model.Command, outcome)
 		if row.Partition < 0 || int(row.Partition) >= len(cmd.Assignment) {
 			return cmd, failure(kerr.InvalidReplicaAssignment, "Partitions must be numbered in sequence from 0.")
 		}
-		cmd.Assignment[row.Partition] = brokerIDs(row.Replicas)
+		cmd.Assignment[row.Partition] = modelIDs(row.Replicas)
 	}
 	return cmd, outcome{}
 }
@@ -99,15 +99,15 @@ func countOrDefault(count int) int {
 }
 
 func (c *Cluster) createPartitions(req *kmsg.CreatePartitionsRequest) kmsg.Response {
-	twice := repeated(req.Topics, func(t kmsg.CreatePartitionsRequestTopic) string { return t.Topic })
+	namedTwice := repeated(req.Topics, func(t kmsg.CreatePartitionsRequestTopic) string { return t.Topic })
 	resp := kmsg.NewPtrCreatePartitionsResponse()
 	for _, asked := range req.Topics {
 		cmd := model.Command{Verb: model.Grow, Topic: asked.Topic, Partitions: int(asked.Count)}
 		for _, row := range asked.Assignment {
-			cmd.Placed = append(cmd.Placed, brokerIDs(row.Replicas))
+			cmd.Placed = append(cmd.Placed, modelIDs(row.Replicas))
 		}
 		result := duplicateTopic
-		if !twice[asked.Topic] {
+		if !namedTwice[asked.Topic] {
 			result = outcomeOf(c.submit(cmd, req.ValidateOnly))
 		}
 		resp.Topics = append(resp.Topics, kmsg.CreatePartitionsResponseTopic{Topic: asked.Topic, ErrorCode: result.code, ErrorMessage: result.message})
