@@ -80,7 +80,7 @@ func (r *run) riskOfStop(id model.BrokerID) string {
 	s.After, s.Refusal = model.Apply(s.Before, s.Command)
 	for _, rule := range stopRules {
 		violation := rule.Check(&s).Violation
-		if violation == nil || !r.has(rule.Name) {
+		if violation == nil || !r.inForce(rule.Name) {
 			continue
 		}
 		for _, p := range s.Before.Partitions {

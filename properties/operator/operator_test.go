@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
@@ -184,5 +185,24 @@ func TestReplayNeedsATurnThatCanBeRead(t *testing.T) {
 		sc, err := scenario.Parse("s", text)
 		require.NoError(t, err)
 		assert.Contains(t, operator.Replay(t.Context(), sound, properties.Options{}, sc).Reason, reason)
+	}
+}
+
+func TestOtherReleasesAndClusterWideVerbsAreRefused(t *testing.T) {
+	for says, o := range map[string]properties.Options{
+		"not 3.9":              {Release: "3.9"},
+		"tested with failover": {Profile: gen.Profile{Verbs: []model.Verb{model.Join, model.Create, model.Failover}}},
+	} {
+		r := operator.Check(t.Context(), sound, o)
+		assert.Equal(t, properties.Inconclusive, r.Verdict)
+		assert.Contains(t, r.Reason, says)
+	}
+	for text, says := range map[string]string{
+		"cluster release=4.2\njoin 1 2\nstop 1": "s:1: operators are tested only",
+		"join 1 2\ndefaults min-isr=2\nstop 1":  "s:2: operators cannot be tested with defaults",
+	} {
+		sc, err := scenario.Parse("s", text)
+		require.NoError(t, err)
+		assert.Contains(t, operator.Replay(t.Context(), sound, properties.Options{}, sc).Reason, says)
 	}
 }

@@ -23,7 +23,7 @@ func (s *suite) reduce(ctx context.Context, found *run) *run {
 			return nil
 		}
 		best = r
-		return r.describe()
+		return r.toShrink()
 	}
 	recurs := fails(found.withoutIdleTurns()) != nil || fails(found.script) != nil
 	if !recurs && found.trace.Failure.Rule == responds.Name {
@@ -31,7 +31,7 @@ func (s *suite) reduce(ctx context.Context, found *run) *run {
 		found.trace.Failure = nil
 		return found
 	}
-	shrink.Shrink(best.describe(), fails, func() bool { return ctx.Err() != nil || executions >= maxExecutions })
+	shrink.Shrink(best.toShrink(), fails, func() bool { return ctx.Err() != nil || executions >= maxExecutions })
 	best.trace.Failure.ReducedFrom = len(found.trace.Frames)
 	best.trace.Failure.Executions = executions
 	return best
@@ -50,7 +50,8 @@ func (r *run) withoutIdleTurns() (script []model.Command) {
 	return script
 }
 
-func (r *run) describe() *shrink.Failure {
+// toShrink describes a failed run to the reducer.
+func (r *run) toShrink() *shrink.Failure {
 	profile := r.Profile
 	profile.Steps = 0 // it bounds the events of a plan, and the turns come on top
 	if profile.Verbs != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
@@ -24,8 +23,13 @@ const (
 
 // counts say what some runs covered.
 type counts struct {
-	steps, answers, unsafeStops         int
-	verbs, situations, judged, declined judge.Counter
+	steps       int
+	answers     int
+	unsafeStops int // questions to which a yes would have broken a rule
+
+	verbs, situations judge.Counter
+	judged            judge.Counter // by rule
+	declined          judge.Counter // by question
 }
 
 // A run is one script, played on one new cluster.
@@ -76,10 +80,10 @@ func (r *run) do(cmd model.Command) {
 	refusal := model.Accepted
 	switch cmd.Verb {
 	case actOnce:
-		r.note(askPrefix + string(actOnce))
+		r.addComment(askPrefix + string(actOnce))
 		r.act()
 	case actUntilIdle:
-		r.note(askPrefix + string(actUntilIdle))
+		r.addComment(askPrefix + string(actUntilIdle))
 		r.actUntilIdle()
 	default:
 		var after model.Cluster
@@ -115,7 +119,7 @@ func (r *run) apply(cmd model.Command, remark string) *invariants.Step {
 	s := &invariants.Step{Before: r.cluster, Command: cmd, Earlier: r.ownSteps}
 	s.After, s.Refusal = model.Apply(r.cluster, cmd)
 	r.cluster = s.After
-	r.record(s, remark)
+	r.addToTrace(s, remark)
 	r.counts.steps++
 	r.counts.verbs.Add(string(cmd.Verb), 1)
 	for _, situation := range situations {
@@ -142,21 +146,15 @@ func (r *run) applyOwn(cmd model.Command) {
 			result = rule.Check(s)
 			return nil
 		})
-		r.count(rule, result, s.Before)
+		r.noteResult(rule, result, s.Before)
 		if r.over() {
 			return
 		}
 	}
 }
 
-func changed(before, after *model.Cluster) bool {
-	sameRow := func(a, b model.Partition) bool { return a.Diff(&b) == 0 }
-	return !slices.Equal(before.Brokers, after.Brokers) || !slices.Equal(before.Topics, after.Topics) ||
-		!slices.EqualFunc(before.Partitions, after.Partitions, sameRow)
-}
-
-// count takes note of a rule's result. A violation ends the run.
-func (r *run) count(rule invariants.Rule, result invariants.Result, before model.Cluster) {
+// noteResult counts a rule's result. A violation ends the run.
+func (r *run) noteResult(rule invariants.Rule, result invariants.Result, before model.Cluster) {
 	if result.Judged {
 		r.counts.judged.Add(rule.Name, 1)
 	}
@@ -167,9 +165,10 @@ func (r *run) count(rule invariants.Rule, result invariants.Result, before model
 
 // handleCrash ends a run in which the operator gave no answer that can be read.
 func (r *run) handleCrash(err error) {
-	if r.ctx.Err() != nil || errors.Is(err, errNotStarted) || errors.Is(err, properties.ErrSpoiled) || !r.has(responds.Name) {
+	notItsFault := r.ctx.Err() != nil || errors.Is(err, errNotStarted) || errors.Is(err, properties.ErrSpoiled)
+	if notItsFault || !r.inForce(responds.Name) {
 		r.err = fmt.Errorf("the operator did not answer: %w", err)
 		return
 	}
-	r.count(responds, invariants.Broken(nil, "a crash: "+err.Error(), "an answer"), r.cluster)
+	r.noteResult(responds, invariants.Broken(nil, "a crash: "+err.Error(), "an answer"), r.cluster)
 }

@@ -29,8 +29,8 @@ const (
 	unsupported = "unsupported"
 )
 
-// note adds a comment to the end of the scenario.
-func (r *run) note(comment string) {
+// addComment adds a comment to the end of the scenario.
+func (r *run) addComment(comment string) {
 	r.trace.Scenario.Footer = append(r.trace.Scenario.Footer, comment)
 }
 
@@ -40,7 +40,7 @@ func (r *run) noteAnswer(answer string) {
 	comments[len(comments)-1] += ": " + answer
 }
 
-func (r *run) record(s *invariants.Step, remark string) {
+func (r *run) addToTrace(s *invariants.Step, remark string) {
 	sc := r.trace.Scenario
 	sc.Steps = append(sc.Steps, scenario.Step{Command: s.Command, Refusal: s.Refusal, Notes: sc.Footer, Remark: remark})
 	sc.Footer = nil

@@ -26,7 +26,8 @@ var adminVerbs = []model.Verb{model.Create, model.Grow, model.Config, model.Dele
 // ask puts a question to the operator, and carries out the actions that come with
 // its answer. The answer is empty if there was none.
 func (r *run) ask(question string, call func(*model.Cluster) (string, []model.Command, error)) (answer string) {
-	if r.err = r.ctx.Err(); r.err != nil {
+	r.err = r.ctx.Err()
+	if r.err != nil {
 		return ""
 	}
 	var actions []model.Command
@@ -40,8 +41,8 @@ func (r *run) ask(question string, call func(*model.Cluster) (string, []model.Co
 		r.noteAnswer(unsupported)
 		return ""
 	}
-	if i := slices.IndexFunc(actions, func(cmd model.Command) bool { return !slices.Contains(adminVerbs, cmd.Verb) }); err == nil && i >= 0 {
-		err = fmt.Errorf("the action %q is none of %v", actions[i].Verb, adminVerbs)
+	if err == nil {
+		err = checkAdminRequests(actions)
 	}
 	if err != nil {
 		r.handleCrash(err)
@@ -51,33 +52,30 @@ func (r *run) ask(question string, call func(*model.Cluster) (string, []model.Co
 	r.counts.judged.Add(responds.Name, 1)
 	r.counts.situations.Add("answered-"+answer, 1)
 	r.noteAnswer(answer)
-	for i := 0; i < len(actions) && !r.over(); i++ {
-		action := actions[i]
+	for _, action := range actions {
+		if r.over() {
+			break
+		}
 		action.Brokers = slices.Clone(action.Brokers) // the operator may use its list again
 		r.applyOwn(action)
 	}
 	return answer
 }
 
-// clone copies every list, since an operator may well sort one in place.
-func clone(c model.Cluster) model.Cluster {
-	c.Brokers = slices.Clone(c.Brokers)
-	c.Topics = slices.Clone(c.Topics)
-	c.Partitions = slices.Clone(c.Partitions)
-	for i := range c.Partitions {
-		p := &c.Partitions[i]
-		for _, list := range []*model.IDs{&p.Replicas, &p.ISR, &p.ELR, &p.LastKnownELR, &p.Adding, &p.Removing, &p.FailedDisks} {
-			*list = slices.Clone(*list)
+func checkAdminRequests(actions []model.Command) error {
+	for _, action := range actions {
+		if !slices.Contains(adminVerbs, action.Verb) {
+			return fmt.Errorf("the action %q is none of %v", action.Verb, adminVerbs)
 		}
 	}
-	return c
+	return nil
 }
 
 func (r *run) stopIfApproved(stop model.Command) {
 	if r.riskOfStop(stop.Broker) != "" {
 		r.counts.unsafeStops++
 	}
-	r.note(fmt.Sprintf("%s%s %d", askPrefix, mayStop, stop.Broker))
+	r.addComment(fmt.Sprintf("%s%s %d", askPrefix, mayStop, stop.Broker))
 	answer := r.ask(mayStop, func(c *model.Cluster) (string, []model.Command, error) {
 		approved, actions, err := r.operator.MayStop(r.ctx, c, stop.Broker)
 		if approved {
@@ -125,30 +123,21 @@ func (r *run) actUntilIdle() {
 		if !busy && !caughtUp {
 			break
 		}
-		r.note("# then " + string(actOnce))
+		r.addComment("# then " + string(actOnce))
 	}
-	if r.has(actionsEnd.Name) {
-		r.count(actionsEnd, invariants.Result{Judged: acted}, r.cluster)
+	if r.inForce(actionsEnd.Name) {
+		r.noteResult(actionsEnd, invariants.Result{Judged: acted}, r.cluster)
 	}
 }
 
 func (r *run) reportEndless(turns int) {
-	if !r.has(actionsEnd.Name) {
+	if !r.inForce(actionsEnd.Name) {
 		return
 	}
 	last := r.ownSteps[len(r.ownSteps)-1]
 	seen := fmt.Sprintf("`%s` in turn %d with no failure", scenario.FormatCommand(last), turns)
 	before := r.trace.Frames[max(0, len(r.trace.Frames)-2)].Cluster
-	r.count(actionsEnd, invariants.Broken(r.cluster.Partition(last.Topic, last.Partition), seen, "a turn that changes nothing"), before)
-}
-
-// withoutEpochs is a key for the state. Epochs only rise, and would hide a circle.
-func withoutEpochs(c model.Cluster) string {
-	c.Partitions = slices.Clone(c.Partitions)
-	for i := range c.Partitions {
-		c.Partitions[i].Epoch = 0
-	}
-	return fmt.Sprint(c)
+	r.noteResult(actionsEnd, invariants.Broken(r.cluster.Partition(last.Topic, last.Partition), seen, "a turn that changes nothing"), before)
 }
 
 // catchUp syncs every live replica, and reports whether any was behind.
@@ -161,13 +150,4 @@ func (r *run) catchUp() (anyBehind bool) {
 		}
 	}
 	return anyBehind
-}
-
-func liveBrokers(c *model.Cluster) (ids model.IDs) {
-	for _, b := range c.Brokers {
-		if b.Status == model.Live {
-			ids = append(ids, b.ID)
-		}
-	}
-	return ids
 }
