@@ -9,19 +9,19 @@ import (
 	"strings"
 )
 
-// A Panic is a panic in users' code, as an error.
-type Panic struct {
-	Value any
+// A panicError is a panic in users' code, as an error.
+type panicError struct {
+	value any
 	site  string // FILE:LINE
 }
 
-func (p *Panic) Error() string { return fmt.Sprintf("panic: %v (at %s)", p.Value, p.site) }
+func (p *panicError) Error() string { return fmt.Sprintf("panic: %v (at %s)", p.value, p.site) }
 
-// Call returns f's error, or a [*Panic] if f panics.
+// Call returns f's error, or one that says where f panicked.
 func Call(f func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = &Panic{Value: value, site: panicSite()}
+			err = &panicError{value: value, site: panicSite()}
 		}
 	}()
 	return f()
