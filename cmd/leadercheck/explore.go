@@ -40,6 +40,7 @@ every placement of one partition on three brokers. A target that is not the mode
 or a mutant is driven over every transition of the model instead.`,
 		Example: `  leadercheck explore --brokers 2
   leadercheck explore docs/scenarios/leader-failover.scenario --verbs kill,restart,sync,lag,elect
+  leadercheck explore --release 4.0 --brokers 2 --verbs kill,restart,sync,feature,defaults
   leadercheck explore --target mutant:fails-back-by-itself
   leadercheck explore --profile records --rule committed-records-survive --brokers 2 --verbs stop,restart,reassign,produce --without unclean`,
 		Args: cobra.MaximumNArgs(1),
@@ -47,7 +48,8 @@ or a mutant is driven over every transition of the model instead.`,
 	}
 	f.judge.register(cmd)
 	f.output.registerWithHTML(cmd)
-	choiceFlag(cmd, &f.profile, "profile", "full", "records adds produce, lose and wipe to full", "full", "records")
+	choiceFlag(cmd, &f.profile, "profile", "full", "records adds produce, lose and wipe to full; extended adds defaults, feature, fail-disk, cordons and failover",
+		"full", "records", "extended")
 	verbsFlag(cmd, &f.verbs)
 	withoutFlag(cmd, &f.judge.without)
 	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default as in FILE, or both)", "on", "off")
@@ -90,8 +92,9 @@ func (a *app) exploreOptions(cmd *cobra.Command, f *exploreFlags, t *target, arg
 	o.NoMinISR = left.NoMinISR
 	o.NoUnclean = left.NoUnclean
 	o.Verbs, err = parseVerbs(cmd, f.verbs)
-	if f.profile == "records" && o.Verbs == nil {
-		o.Verbs = recordVerbs(t, o.Start != nil)
+	err = cmp.Or(err, checkReleaseHas(o.Judge.Release, o.ELR, o.Verbs))
+	if o.Verbs == nil {
+		o.Verbs = profileVerbs(f.profile, t, o.Start != nil)
 	}
 	if t.mutant != nil && o.Verbs == nil {
 		o.Verbs = t.mutant.Verbs()
@@ -99,15 +102,26 @@ func (a *app) exploreOptions(cmd *cobra.Command, f *exploreFlags, t *target, arg
 	return o, errors.Join(err, positive(cmd, "brokers", "partitions", "max-states", "time"))
 }
 
-// recordVerbs returns the verbs of profile records that a search or a walk can take.
-func recordVerbs(t *target, hasFile bool) []model.Verb {
+// profileVerbs returns the verbs of a profile that a search or a walk can take.
+// For full that is nil, which leaves the choice to package explore.
+func profileVerbs(profile string, t *target, hasFile bool) []model.Verb {
+	var searched, walked []model.Verb
+	switch profile {
+	case "records":
+		searched = gen.Records().Verbs
+		walked = []model.Verb{model.Kill, model.Stop, model.Restart, model.Sync, model.Lag, model.Elect, model.Produce, model.Lose, model.Wipe}
+	case "extended":
+		searched = gen.Extended().Verbs
+		// A walk is far slower than a search. It places nothing, so a cordon would only multiply its states.
+		walked = []model.Verb{model.Kill, model.Restart, model.Sync, model.FailDisk, model.Defaults, model.Feature, model.Failover}
+	}
 	switch {
 	case hasFile: // its topics are all there will be
-		return slices.DeleteFunc(gen.Records().Verbs, func(v model.Verb) bool { return v == model.Create || v == model.Grow })
+		return slices.DeleteFunc(searched, func(v model.Verb) bool { return v == model.Create || v == model.Grow })
 	case t.pure == nil:
-		return []model.Verb{model.Kill, model.Stop, model.Restart, model.Sync, model.Lag, model.Elect, model.Produce, model.Lose, model.Wipe}
+		return walked
 	}
-	return gen.Records().Verbs
+	return searched
 }
 
 func (a *app) explore(cmd *cobra.Command, f *exploreFlags, args []string) error {
@@ -143,10 +157,11 @@ func (a *app) explore(cmd *cobra.Command, f *exploreFlags, args []string) error 
 	}
 
 	a.save(r.Trace, f.out, f.judge.replayCommand)
-	asReport := &properties.Report{Verdict: r.Verdict, Reason: r.Reason, Coverage: r.Coverage}
+	asReport := &properties.Report{Verdict: r.Verdict, Reason: r.Reason, Release: r.Release, Coverage: r.Coverage}
 	if r.Trace != nil {
 		asReport.Traces = []*properties.Trace{r.Trace}
 	}
+	t.hintAtRelease(a.stderr, asReport)
 	return a.print(cmd, &f.output, result{
 		verdict: r.Verdict,
 		text:    exploreText(t, r),
@@ -154,13 +169,15 @@ func (a *app) explore(cmd *cobra.Command, f *exploreFlags, args []string) error 
 		page:    tracesPage(report.Heading{Title: "Exploring " + t.name, Verdict: r.Verdict, Summary: fmt.Sprintf("%d states, %d transitions", r.States, r.Transitions)}, asReport),
 		json: struct {
 			report.Verdict
-			States        int                    `json:"states"`
-			Transitions   int                    `json:"transitions"`
-			Method        string                 `json:"method"`
-			Rules         []properties.RuleCount `json:"rules"`
-			Notes         []string               `json:"notes,omitempty"`
-			NoExactEpochs bool                   `json:"no_exact_epochs,omitempty"`
-		}{report.NewVerdict(r.Verdict, r.Reason, r.Trace), r.States, r.Transitions, r.Method, r.Coverage.Rules, r.Notes, o.Judge.NoExactEpochs},
+			Release       model.Release                `json:"release,omitempty"`
+			Releases      []properties.ReleaseCoverage `json:"releases,omitempty"`
+			States        int                          `json:"states"`
+			Transitions   int                          `json:"transitions"`
+			Method        string                       `json:"method"`
+			Rules         []properties.RuleCount       `json:"rules"`
+			Notes         []string                     `json:"notes,omitempty"`
+			NoExactEpochs bool                         `json:"no_exact_epochs,omitempty"`
+		}{report.NewVerdict(r.Verdict, r.Reason, r.Trace), r.Release, r.Coverage.Releases, r.States, r.Transitions, r.Method, r.Coverage.Rules, r.Notes, o.Judge.NoExactEpochs},
 	})
 }
 
@@ -172,6 +189,9 @@ func exploreText(t *target, r *explore.Result) string {
 		b.WriteString("PASS: no state or transition breaks a rule\n\n" + r.Coverage.String() + r.Coverage.Gaps())
 	case properties.Inconclusive:
 		fmt.Fprintf(&b, "INCONCLUSIVE: %s\n", r.Reason)
+	}
+	if r.Release != "" && r.Verdict != properties.Pass { // a pass says so among its gaps
+		fmt.Fprintf(&b, "Held to release %s.\n", r.Release)
 	}
 	for _, note := range r.Notes {
 		b.WriteString(note + "\n")

@@ -74,7 +74,7 @@ func (l Logs) After(before *model.Cluster, cmd model.Command, refusal model.Refu
 		written[target] = l.partitions[target]
 	}
 	for n, p := range written {
-		s := step{cmd: &cmd, cluster: after, old: before.Partition(n.topic, n.index), now: after.Partition(n.topic, n.index)}
+		s := step{cmd: &cmd, before: before, after: after, old: before.Partition(n.topic, n.index), now: after.Partition(n.topic, n.index)}
 		if s.old == nil || s.now == nil {
 			delete(written, n) // a topic's records go with it, even from brokers that are down
 			continue

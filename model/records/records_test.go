@@ -18,7 +18,7 @@ import (
 // replay holds the model and the layer to a scenario, and returns how many reads it compared.
 func replay(t *testing.T, sc *scenario.Scenario) (reads int) {
 	t.Helper()
-	c := model.Cluster{ELR: sc.ELR}
+	c := sc.Start()
 	var logs records.Logs
 	for _, step := range sc.Steps {
 		next, refusal := model.Apply(c, step.Command)

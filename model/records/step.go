@@ -9,9 +9,9 @@ import (
 
 // A step is an accepted command as one partition sees it.
 type step struct {
-	cmd      *model.Command
-	cluster  *model.Cluster // after the command
-	old, now *model.Partition
+	cmd           *model.Command
+	before, after *model.Cluster
+	old, now      *model.Partition
 }
 
 // follow takes a partition's logs through the four stages of every step.
@@ -49,18 +49,29 @@ func (s *step) produces() bool {
 // syncs reports whether the command has its broker fetch this partition.
 func (s *step) syncs() bool {
 	id := s.cmd.Broker
-	canFetch := s.old.Leader != model.NoLeader && s.old.Replicas.Has(id) && !s.old.FailedDisks.Has(id)
+	canFetch := serves(s.before, s.old) && s.old.Replicas.Has(id) && !s.old.FailedDisks.Has(id)
 	return s.cmd.Verb == model.Sync && s.cmd.Covers(s.old) && canFetch
 }
 
-// commit raises the leader's high watermark, unless the ISR is under min ISR.
-// A leader looks at its watermark only when it appends or its partition changes,
-// so a lower min ISR shows nothing new until then. A config may clear the ELR,
-// but the broker hears of that before it has the new setting.
+// serves reports whether p has a leader that answers. Release 4.0 may elect one
+// that is dead, or no replica.
+func serves(c *model.Cluster, p *model.Partition) bool {
+	return c.Live(p.Leader) && p.Replicas.Has(p.Leader)
+}
+
+// commit raises the leader's high watermark, unless the ISR is under min ISR. That
+// is so in every release, with ELR on or off.
+//
+// A leader looks at its watermark only when it starts, appends or its partition changes,
+// so a lower min ISR shows nothing new until then. A new min ISR may itself change the
+// partition, by clearing its ELR, but the broker hears of that before it has the setting.
 func (s *step) commit(p *partition) {
-	changed := s.old.Diff(s.now) != 0 && s.cmd.Verb != model.Config
-	looks := s.produces() || changed
-	if !looks || s.now.Leader == model.NoLeader || s.cluster.UnderMinISR(s.now) {
+	looks := s.produces() || s.old.Diff(s.now) != 0 || !serves(s.before, s.old)
+	settings := s.after
+	if s.cmd.Verb == model.Config || s.cmd.Verb == model.Defaults {
+		settings = s.before
+	}
+	if !looks || !serves(s.after, s.now) || settings.UnderMinISR(s.now) {
 		return
 	}
 	log := p.logs[s.now.Leader]
@@ -71,10 +82,10 @@ func (s *step) commit(p *partition) {
 // replicate has live ISR members mirror the leader. Whatever they hold that it
 // lacks is truncated, committed or not.
 func (s *step) replicate(p *partition) {
-	if s.now.Leader == model.NoLeader {
+	if !serves(s.after, s.now) {
 		return
 	}
-	for _, id := range s.now.ISR.Filter(s.cluster.Live) {
+	for _, id := range s.now.ISR.Filter(s.after.Live) {
 		p.logs[id] = p.logs[s.now.Leader]
 	}
 }
@@ -83,7 +94,7 @@ func (s *step) replicate(p *partition) {
 // broker has not heard of its removal.
 func (s *step) deleteStrays(p *partition) {
 	maps.DeleteFunc(p.logs, func(id model.BrokerID, _ Log) bool {
-		return s.cluster.Live(id) && !s.now.Replicas.Has(id)
+		return s.after.Live(id) && !s.now.Replicas.Has(id)
 	})
 }
 

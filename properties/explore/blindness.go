@@ -17,6 +17,7 @@ const (
 )
 
 // blindnessOf is for a cluster that has the command's topic. A test holds the model and the rules to it.
+// A command that changes what a [knownStep] does not hold, such as a default or a cordon, is never blind.
 func blindnessOf(cmd *model.Command) blindness {
 	switch cmd.Verb {
 	case model.Reassign:
@@ -25,7 +26,8 @@ func blindnessOf(cmd *model.Command) blindness {
 		if cmd.RF == 1 { // no other is sent
 			return blindToWhyFencedAndUnclean
 		}
-	case model.Kill, model.Stop, model.Isolate, model.Sync, model.Lag, model.Elect, model.Cancel, model.Config, model.Delete:
+	case model.Kill, model.Stop, model.Isolate, model.Sync, model.Lag, model.Elect, model.Cancel, model.Config, model.Delete,
+		model.FailDisk, model.Failover:
 		return blindToWhyFenced
 	}
 	if readsOwnFence(cmd) {
@@ -67,10 +69,13 @@ func (b blindness) blur(c, room *model.Cluster) model.Cluster {
 		}
 	}
 	room.Topics = append(room.Topics[:0], c.Topics...)
+	blurred := *c
+	blurred.Brokers, blurred.Topics = room.Brokers, room.Topics
 	if b == blindToWhyFencedAndUnclean {
+		blurred.DefaultUnclean, blurred.UncleanOff = false, nil
 		for i := range room.Topics {
 			room.Topics[i].Unclean = false
 		}
 	}
-	return model.Cluster{ELR: c.ELR, Brokers: room.Brokers, Topics: room.Topics, Partitions: c.Partitions}
+	return blurred
 }

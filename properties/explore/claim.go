@@ -63,7 +63,7 @@ func (s *search) testClaim(spaces []*space) {
 
 func (t *claimTest) tryRuns() {
 	// A failure that a unit shows, and the whole cluster does not, is a broken claim too.
-	if t.found != nil && t.found.ELR == t.space.start.ELR {
+	if t.found != nil && t.found.ELR == t.space.prefix.ELR {
 		t.tryRun(asSent(t.found.Commands()[len(t.space.prefix.Steps):]))
 	}
 	byVerb := groupByVerb(t.space.alphabet(t.space.start))

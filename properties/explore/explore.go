@@ -22,9 +22,13 @@ type Options struct {
 	// will be: there is no create or grow.
 	Start *scenario.Scenario
 
+	// Release is the Kafka that the controller is held to. If it is empty, that is
+	// Judge's or Start's, or else 4.3. Those that are given must agree.
+	Release model.Release
+
 	Brokers             int          // 3 if zero; with Start, more join until there are this many
 	Partitions          int          // without Start; 1 if zero
-	ELR                 model.Switch // if empty, Start's, or else both
+	ELR                 model.Switch // at the start; if empty, Start's, or else each that the release has
 	Verbs               []model.Verb // nil for those of model.Verbs; with produce, each partition gets one record
 	NoMinISR, NoUnclean bool         // as in gen.Profile
 
@@ -57,13 +61,14 @@ type Options struct {
 // A Result is a verdict and how far the search got.
 type Result struct {
 	Verdict properties.Verdict
-	Reason  string // why it is inconclusive
+	Reason  string        // why it is inconclusive
+	Release model.Release // empty if none was named
 
 	States      int
 	Transitions int // every command that could be sent from those states, refused or not
 	Method      string
 
-	Coverage properties.Coverage // only its rules are counted
+	Coverage properties.Coverage // only its rules and its release are filled in
 	Trace    *properties.Trace   // on failure
 	Shortest bool                // no limit cut the search short of proving that
 

@@ -16,6 +16,7 @@ type knownStep struct {
 	setsTopics bool
 	status     model.Status // that the command's broker gets, or Unregistered if it keeps its own
 	topics     []model.Topic
+	uncleanOff []string
 	partitions []model.Partition
 
 	// If the partition alone settles the canonical order of the brokers, these are
@@ -29,7 +30,7 @@ func (s *knownStep) from(c *model.Cluster, cmd *model.Command, room *model.Clust
 	after := *c
 	after.Partitions = s.partitions
 	if s.setsTopics {
-		after.Topics = s.topics
+		after.Topics, after.UncleanOff = s.topics, s.uncleanOff
 	}
 	if s.status != model.Unregistered {
 		room.Brokers = append(room.Brokers[:0], c.Brokers...)

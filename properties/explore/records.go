@@ -2,6 +2,7 @@ package explore
 
 import (
 	"encoding/binary"
+	"maps"
 	"slices"
 
 	"github.com/leadercheck/leadercheck/invariants"
@@ -105,9 +106,13 @@ type recordFilter struct {
 	countsKills bool
 }
 
-func (s *search) newRecordFilter(elr bool) *recordFilter {
-	f := &recordFilter{countsKills: elr && s.book.Has(fewKills)}
-	for name, excuses := range lossExcuses(elr) {
+func (s *search) newRecordFilter(sp *space) *recordFilter {
+	f := &recordFilter{countsKills: sp.mayHaveELR() && s.book.Has(fewKills)}
+	rules := lossExcuses(sp.start.ELR)
+	if sp.switchesELR() {
+		maps.Copy(rules, lossExcuses(!sp.start.ELR))
+	}
+	for name, excuses := range rules {
 		if s.book.Has(name) {
 			f.excuses = append(f.excuses, excuses)
 			f.anyExcuse |= excuses

@@ -34,7 +34,7 @@ func (s *search) searchReduced(sp *space) {
 func (s *search) newFilteredGraph(sp *space, roots ...model.Cluster) *graph {
 	g := s.newGraph(sp, roots...)
 	if g.hasRecords && !sp.startsWithRecords() {
-		g.filter = s.newRecordFilter(sp.start.ELR)
+		g.filter = s.newRecordFilter(sp)
 	}
 	return g
 }
@@ -110,8 +110,14 @@ func (s *search) reducedGraphs(sp *space) (graphs []*graph) {
 
 // onePartition cuts c down to p, renamed as the given partition of the default topic.
 func onePartition(c model.Cluster, p model.Partition, index int) model.Cluster {
-	settings, _ := c.Topic(p.Topic)
+	// These are the topic's own settings, since the defaults may yet change under it.
+	settings := c.Topics[slices.IndexFunc(c.Topics, func(t model.Topic) bool { return t.Name == p.Topic })]
 	settings.Name = topic
+	saysOff := slices.Contains(c.UncleanOff, p.Topic)
+	c.UncleanOff = nil
+	if saysOff {
+		c.UncleanOff = []string{topic}
+	}
 	p.Topic = topic
 	p.Index = index
 	c.Topics = []model.Topic{settings}
@@ -147,12 +153,12 @@ func canonicalOrder(k *identity.Codec, c *model.Cluster, all model.IDs) model.ID
 		return order
 	}
 	role := func(id model.BrokerID) int {
-		role := 4 * int(k.Status(c.Status(id)))
-		if p.ELR.Has(id) {
-			role += 2
-		}
-		if p.LastKnownELR.Has(id) {
-			role++
+		role := int(k.Status(c.Status(id)))
+		for _, has := range [...]bool{c.Cordoned(id), p.Leader == id, p.ISR.Has(id), p.ELR.Has(id), p.LastKnownELR.Has(id)} {
+			role *= 2
+			if has {
+				role++
+			}
 		}
 		return role
 	}
@@ -247,7 +253,8 @@ func (g *graph) withEachCap(c model.Cluster) (all []model.Cluster) {
 		return []model.Cluster{c}
 	}
 	standIn := model.Partition{Topic: topic, Leader: model.NoLeader}
-	for n := range max(1, min(c.Topics[0].MinISR, len(g.space.ids))) {
+	settings, _ := c.Topic(topic)
+	for n := range max(1, min(settings.MinISR, len(g.space.ids))) {
 		standIn.Replicas = standIn.Replicas.With(math.MaxInt32 - model.BrokerID(n))
 		capped := c
 		capped.Partitions = []model.Partition{standIn, c.Partitions[0]}

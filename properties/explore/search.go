@@ -61,6 +61,9 @@ func newSearch(ctx context.Context, o Options) (*search, context.CancelFunc, err
 	if o.ELR != "" && o.ELR != model.On && o.ELR != model.Off {
 		return nil, nil, fmt.Errorf("ELR must be on, off or empty, not %q", o.ELR)
 	}
+	if err := o.settleRelease(); err != nil {
+		return nil, nil, err
+	}
 	book, err := newRulebook(&o)
 	if err != nil {
 		return nil, nil, err
@@ -112,8 +115,12 @@ func (s *search) exploreAll(spaces []*space) {
 		s.tally = s.book.NewTally()
 		s.excused = 0
 		for _, sp := range spaces {
-			if s.stopped == "" {
-				s.explore(sp)
+			if s.stopped != "" {
+				break
+			}
+			s.explore(sp)
+			if sp.switchesELR() && length == math.MaxInt && s.found == nil {
+				break // one feature leads to where the other mode starts, so that has passed too
 			}
 		}
 	}

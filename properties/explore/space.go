@@ -42,12 +42,9 @@ func (s *search) spaces() (all []*space, err error) {
 		sp, err := s.spaceAfter(s.Start)
 		return []*space{sp}, err
 	}
-	for _, mode := range []model.Switch{model.On, model.Off} {
-		if s.ELR != "" && s.ELR != mode {
-			continue
-		}
-		s.Brokers = cmp.Or(s.Brokers, 3)
-		sp, err := s.spaceAfter(scenario.New(mode == model.On))
+	s.Brokers = cmp.Or(s.Brokers, 3)
+	for _, start := range s.emptyStarts() {
+		sp, err := s.spaceAfter(start)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +58,7 @@ func (s *search) spaces() (all []*space, err error) {
 
 // spaceAfter runs a scenario on the controller, and starts where it ends.
 func (s *search) spaceAfter(start *scenario.Scenario) (*space, error) {
-	sp := &space{prefix: inMode(start, s.ELR), profile: s.profile}
+	sp := &space{prefix: inMode(start, s.ELR), start: start.Start(), profile: s.profile}
 	if err := sp.joinUpTo(s.Brokers); err != nil {
 		return nil, err
 	}
@@ -79,7 +76,7 @@ func (s *search) spaceAfter(start *scenario.Scenario) (*space, error) {
 		sp.records = recordsAfter(trace.Frames)
 	}
 	for _, p := range sp.start.Partitions {
-		sp.ids = sp.ids.With(p.Replicas...).With(p.ELR...).With(p.LastKnownELR...).Without(model.NoLeader)
+		sp.ids = sp.ids.With(p.Replicas...).With(p.ELR...).With(p.LastKnownELR...).With(p.Leader).Without(model.NoLeader)
 	}
 	sp.ids = sp.ids.Sorted()
 	return sp, sp.checkSize()
@@ -155,13 +152,18 @@ func lineups(n, size int) int {
 
 // topicSettings returns a create of the default topic for each setting that p allows.
 func topicSettings(p gen.Profile) (creates []model.Command) {
-	for _, create := range []model.Command{{}, {MinISR: 2}, {Unclean: model.On}, {MinISR: 2, Unclean: model.On}} {
-		if p.NoMinISR && create.MinISR > 0 || p.NoUnclean && create.Unclean != "" {
-			continue
+	minISRs, uncleans := []int{0, 2}, []model.Switch{"", model.On}
+	if p.Has(model.Defaults) { // only then do these differ from setting nothing
+		minISRs = append(minISRs, 1)
+		uncleans = append(uncleans, model.Off)
+	}
+	for _, unclean := range uncleans {
+		for _, minISR := range minISRs {
+			if p.NoMinISR && minISR > 0 || p.NoUnclean && unclean != "" {
+				continue
+			}
+			creates = append(creates, model.Command{Verb: model.Create, Topic: topic, MinISR: minISR, Unclean: unclean})
 		}
-		create.Verb = model.Create
-		create.Topic = topic
-		creates = append(creates, create)
 	}
 	return creates
 }
@@ -182,15 +184,16 @@ func (sp *space) addCreates(size int) error {
 	if len(sp.ids) > maxPlacedBrokers {
 		return fmt.Errorf("%d brokers is past the limit of %d for a search of every placement; start from a scenario", len(sp.ids), maxPlacedBrokers)
 	}
+	settings := topicSettings(sp.profile)
 	for rf := 1; rf <= min(3, len(sp.ids)); rf++ {
 		rows := gen.Lineups(sp.ids, rf)
 		assignments := [][]model.IDs{nil}
 		for n := 1; n <= size; n++ {
-			if len(sp.creates)+4*len(assignments)*len(rows) > maxCommands {
+			if len(sp.creates)+len(settings)*len(assignments)*len(rows) > maxCommands {
 				return fmt.Errorf("%d partitions on %d brokers have more than the limit of %d placements; start from a scenario", size, len(sp.ids), maxCommands)
 			}
 			assignments = withEachRow(assignments, rows)
-			for _, create := range topicSettings(sp.profile) {
+			for _, create := range settings {
 				for _, assignment := range assignments {
 					manual := create
 					manual.Assignment = assignment
@@ -204,8 +207,8 @@ func (sp *space) addCreates(size int) error {
 	}
 	if sp.profile.Has(model.Join) {
 		// Start from nothing, so that a broker can be a newcomer in a short scenario.
-		sp.prefix = scenario.New(sp.start.ELR)
-		sp.start = model.Cluster{ELR: sp.start.ELR}
+		sp.prefix.Steps = nil
+		sp.start = sp.prefix.Start()
 		for n := 2; n <= len(sp.ids); n++ {
 			sp.creates = append(sp.creates, model.Command{Verb: model.Join, Brokers: sp.ids[:n]})
 		}
@@ -252,8 +255,9 @@ func (sp *space) switchesELR() bool {
 // be alone, because partition 0 caps it.
 func (sp *space) followsPartitionZero(p *model.Partition) bool {
 	c := sp.start
-	if sp.profile.Has(model.Config) {
-		c.Topics = []model.Topic{{Name: p.Topic, MinISR: 2}} // as a config may set it
+	c.ELR = sp.mayHaveELR()
+	if sp.profile.Has(model.Config) || sp.profile.Has(model.Defaults) {
+		c.Topics = []model.Topic{{Name: p.Topic, MinISR: 2}} // as they may set it
 	}
 	first := c.CappedBy(p)
 	if first == nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
@@ -25,7 +26,7 @@ const oneHistoryNote = "A search sees one history of each state, a shortest one,
 func newRulebook(o *Options) (*judge.Rulebook, error) {
 	book, err := judge.NewRulebook(judge.Selection{
 		Only: o.Judge.Only, Skip: o.Judge.Skip, Extra: o.Judge.Extra, Basic: o.Judge.Profile.IsBasic(),
-		NoExactEpochs: o.Judge.NoExactEpochs,
+		Release: o.Release, NoExactEpochs: o.Judge.NoExactEpochs,
 	})
 	if err != nil {
 		return nil, err
@@ -68,7 +69,7 @@ func onlyJudging(book *judge.Rulebook, judges func(judge.Rule) bool) *judge.Rule
 func judgeNothing(*invariants.Step) invariants.Result { return invariants.Result{} }
 
 func (s *search) result() *Result {
-	r := &Result{States: s.states, Transitions: s.transitions, Method: s.method}
+	r := &Result{Release: s.Release, States: s.states, Transitions: s.transitions, Method: s.method}
 	var e judge.Evidence
 	if s.misuse != "" {
 		e.Doubt("the step function %s", s.misuse)
@@ -86,6 +87,7 @@ func (s *search) result() *Result {
 	r.takeVerdict(&e)
 
 	r.Coverage.NoExactEpochs = s.book.NoExactEpochs
+	r.Coverage.Releases = s.releaseCoverage()
 	for _, count := range s.book.Counts(&s.tally) {
 		r.Coverage.Rules = append(r.Coverage.Rules, properties.RuleCount(count))
 	}
@@ -139,10 +141,11 @@ func (s *search) weighVerbs(e *judge.Evidence, r *Result) {
 			unsent = append(unsent, string(verb))
 		}
 	}
-	names := strings.Join(unsent, ", ")
-	e.Require(len(s.Verbs)-len(unsent), "none of the verbs asked for (%s) applies in any state", names)
+	e.Require(len(s.Verbs)-len(unsent), "none of the verbs asked for (%s) applies in any state", strings.Join(unsent, ", "))
+	// The coverage names those that the release lacks.
+	unsent = slices.DeleteFunc(unsent, func(verb string) bool { return !gen.InRelease(model.Verb(verb), s.Release) })
 	if len(unsent) > 0 && !e.Settled() {
-		r.Notes = append(r.Notes, "Never sent, as they apply in no state: "+names+".")
+		r.Notes = append(r.Notes, "Never sent, as they apply in no state: "+strings.Join(unsent, ", ")+".")
 	}
 }
 

@@ -28,6 +28,9 @@ func Walk(ctx context.Context, target properties.Factory, o Options) (*Result, e
 	if o.Step != nil || o.Partitions != 0 {
 		return nil, errors.New("a walk takes neither a step function nor a partition count")
 	}
+	if err := o.settleRelease(); err != nil {
+		return nil, err
+	}
 	starts := []*scenario.Scenario{o.Start}
 	if o.Start == nil {
 		starts = smallStarts(o)
@@ -53,7 +56,7 @@ func Walk(ctx context.Context, target properties.Factory, o Options) (*Result, e
 		}
 		tours = append(tours, more...)
 	}
-	r := &Result{States: s.states, Transitions: s.transitions, Method: "walk"}
+	r := &Result{Release: s.Release, States: s.states, Transitions: s.transitions, Method: "walk"}
 	var e judge.Evidence
 	if s.stopped != "" {
 		e.Doubt("%s, before the walk began", s.stopped)
@@ -157,12 +160,12 @@ func onlyIdleTours(report *properties.Report) bool {
 }
 
 func smallStarts(o Options) (starts []*scenario.Scenario) {
-	for _, mode := range []model.Switch{model.On, model.Off} {
+	for _, empty := range o.emptyStarts() {
 		for _, create := range topicSettings(gen.Profile{NoMinISR: o.NoMinISR, NoUnclean: o.NoUnclean}) {
 			create.Assignment = []model.IDs{{1, 2, 3}}
-			if o.ELR == "" || o.ELR == mode {
-				starts = append(starts, scenario.New(mode == model.On, model.Command{Verb: model.Join, Brokers: model.IDs{1, 2, 3}}, create))
-			}
+			start := scenario.New(empty.ELR, model.Command{Verb: model.Join, Brokers: model.IDs{1, 2, 3}}, create)
+			start.Release = o.Release
+			starts = append(starts, start)
 		}
 	}
 	return starts
