@@ -18,6 +18,8 @@ func TestEachConditionOfARuleCanFail(t *testing.T) {
 	const (
 		pair = "create t assignment=1:2 min-isr=2; "
 		trio = "create t assignment=1:2:3 min-isr=3; "
+
+		leftovers = pair + "kill 2; kill 1; feature elr=off; " // ISR [], ELR [1,2], last known leader 1
 	)
 	for _, c := range []struct {
 		name, rule string
@@ -42,6 +44,18 @@ func TestEachConditionOfARuleCanFail(t *testing.T) {
 		{"no successor to a failed disk", "no-avoidable-outage", pair + "fail-disk 1 t-0", "leader=none"},
 		{"failed disk in the ISR dropped for no cause", "isr-shrinks-only-for-cause", trio + "fail-disk 2 t-0; sync 2 t-0; lag 3 t-0", "isr=1"},
 		{"earlier replica with a weaker claim", "election-order", trio + "lag 2 t-0; kill 1", "leader=2 isr=2"},
+		{"leftover ELR outlives an election", "elr-holds-former-isr-members", leftovers + "join 4", "elr=1,2"},
+		{"leftover ELR passed over", "elr-ends-outage", leftovers + "restart 2", "leader=none isr="},
+		{"elected once the leftover ELR is gone", "no-unclean-leader", leftovers + "join 4; restart 1", "leader=1 isr=1"},
+		{"last known leader cleared with ELR off", "last-known-leader-recorded", leftovers + "restart 2", "last-known-elr="},
+		{"ISR emptied after ELR went off", "last-isr-member-stays", pair + "kill 2; feature elr=off; kill 1", "isr="},
+		{"ISR emptied as ELR goes on", "feature-changes-no-partition", "feature elr=off; " + pair + "kill 2; kill 1; feature elr=on", "isr= elr=1"},
+		{"unclean default voids an ELR", "default-min-isr-voids-elrs", pair + "kill 2; defaults unclean=on", "elr="},
+		{"unchanged default keeps an ELR", "default-min-isr-voids-elrs", "defaults min-isr=2; " + pair + "kill 2; defaults min-isr=2", "elr=2"},
+		{"default min ISR ignored", "topic-follows-default", "defaults min-isr=2; create t assignment=1:2; kill 2", "elr="},
+		{"unclean default ignored", "topic-follows-default", "defaults unclean=on; create t assignment=1:2; lag 2 t-0; kill 1", "leader=none"},
+		{"unclean default beats the topic", "topic-setting-beats-default", "defaults unclean=on; create t assignment=1:2 unclean=off; lag 2 t-0; kill 1", "leader=2 isr=2"},
+		{"failover raises an epoch", "failover-changes-nothing", pair + "failover", "epoch=1"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			rule, known := invariants.Named(c.rule)
@@ -72,9 +86,39 @@ func TestEachKindOfBadReplicaListMustBeRefused(t *testing.T) {
 	}
 }
 
+func TestOnlyFromRelease44MustAnAssignmentToACordonedBrokerBeRefused(t *testing.T) {
+	mustRefuse, _ := invariants.Named("bad-request-is-refused")
+	hasCause, _ := invariants.Named("refusal-has-cause")
+	for _, request := range []string{"reassign t-0 2,1", "create u assignment=2"} {
+		for release, refuses := range map[model.Release]bool{"4.3": false, "4.4": true} {
+			step := lastStepUnder(t, release, "create t assignment=1:2; cordon 2; "+request)
+			step.Refusal = model.Accepted
+			assert.Equal(t, refuses, mustRefuse.Check(&step).Violation != nil, "%s under %s", request, release)
+			step.Refusal = model.InvalidReplicaAssignment
+			assert.Equal(t, refuses, hasCause.Check(&step).Violation == nil, "%s under %s", request, release)
+		}
+	}
+}
+
+func TestSwitchingELRInAnOutageBreaksOutageEnds(t *testing.T) {
+	rule, _ := invariants.Named("outage-ends")
+	for _, c := range []struct{ before, feature, after string }{
+		{"feature elr=off; create t assignment=1; kill 1; ", "feature elr=on; ", "restart 1"},
+		{"create t assignment=1; kill 1; ", "feature elr=off; ", "join 4; restart 1"},
+	} {
+		switched := lastStep(t, c.before+c.feature+c.after)
+		assert.NotNil(t, rule.Check(&switched).Violation, c)
+		control := lastStep(t, c.before+c.after)
+		assert.Equal(t, invariants.Held(), rule.Check(&control), c)
+	}
+}
+
 // lastStep runs commands on the model, with three brokers and ELR on.
-func lastStep(t *testing.T, commands string) invariants.Step {
-	c := model.Cluster{ELR: true}
+func lastStep(t *testing.T, commands string) invariants.Step { return lastStepUnder(t, "", commands) }
+
+// lastStepUnder does so for a release, with ELR on if that has it.
+func lastStepUnder(t *testing.T, release model.Release, commands string) invariants.Step {
+	c := model.Cluster{ELR: release.HasELR(), Release: release}
 	var step invariants.Step
 	var earlier []model.Command
 	for line := range strings.SplitSeq("join 1 2 3; "+commands, ";") {

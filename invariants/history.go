@@ -44,6 +44,7 @@ const (
 	Move                                       // with ELR on: of this partition, or of the one that caps its min ISR
 	ELRSwitch                                  // ELR was turned on or off
 	Leftover                                   // the partition had an ELR or a last known leader that such a switch left out of date
+	LeftoverElection                           // after a Leftover, an election from the ELR or of the last known leader
 )
 
 // HistoryAfter returns the History of the next step.
@@ -69,10 +70,10 @@ func (s *Step) HistoryAfter() History {
 func (c *change) acknowledges() bool { return c.acted() && c.names(model.Produce) }
 
 // read returns what a consumer reads after the step, and whether that is known.
-// Nothing can be learned from an offline partition.
+// Nothing can be learned from a partition without a live leader.
 func (s *Step) read(p *model.Partition) (records []int, known bool) {
 	records, reported := s.Reads[p.Name()]
-	return records, reported && p.Leader != model.NoLeader
+	return records, reported && s.After.Live(p.Leader)
 }
 
 func (c *change) follow(old PartitionHistory) PartitionHistory {
@@ -80,7 +81,7 @@ func (c *change) follow(old PartitionHistory) PartitionHistory {
 	if c.acknowledges() {
 		next.Records = append(next.Records, Record{HiddenOn: c.now.ISR.Sorted()})
 	}
-	if minimum := c.sharedMinimum(); c.After.ELR && len(c.now.ISR) >= minimum {
+	if minimum := c.sharedMinimum(); c.After.ELR && len(c.now.ISR) >= minimum && !leaderIsUnfit(&c.After, c.now) {
 		next.SpareKills = minimum - 1
 	}
 
@@ -98,6 +99,9 @@ func (c *change) follow(old PartitionHistory) PartitionHistory {
 		r.MetMinISR = r.MetMinISR || metMinISR
 		if r.Position > 0 {
 			r.Since |= events
+		}
+		if r.Since&Leftover != 0 && (c.electedOn(eligible) || c.electedOn(ledLast)) {
+			r.Since |= LeftoverElection
 		}
 		r.HiddenOn = r.HiddenOn.Filter(c.mayKeepCopy)
 		switch {

@@ -9,11 +9,13 @@ import (
 var isrRules = []Rule{{
 	Name:      "isr-within-replicas",
 	Statement: "A partition has replicas, none of them twice, and its ISR is a set of them.",
+	Defects:   []*Defect{formerReplicaInISR},
 	Kind:      State,
 	Check:     EachPartition(isrWithinReplicas),
 }, {
 	Name:      "isr-is-live",
 	Statement: "A broker that is not live is in no ISR, except as the only member of an offline partition's.",
+	Defects:   []*Defect{unfitLeader},
 	Kind:      State,
 	Check:     EachPartition(isrIsLive),
 }, {

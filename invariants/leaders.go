@@ -10,6 +10,7 @@ import (
 var leaderRules = []Rule{{
 	Name:      "leader-is-live",
 	Statement: "A leader is a registered broker that is not fenced.",
+	Defects:   []*Defect{unfitLeader},
 	Kind:      State,
 	Check:     EachPartition(leaderIsLive),
 }, {
@@ -30,6 +31,7 @@ var leaderRules = []Rule{{
 }, {
 	Name:      "leader-sticks",
 	Statement: "A leader that is live and still a replica stays, unless a preferred election hands over to the preferred replica.",
+	Defects:   []*Defect{unfitLeaderReturns},
 	Check:     eachChange(leaderSticks),
 }, {
 	Name:      "election-order",
@@ -50,6 +52,7 @@ var leaderRules = []Rule{{
 }, {
 	Name:      "unclean-election-ends-outage",
 	Statement: "Where an election may be unclean, it finds a leader if any replica is live.",
+	Defects:   []*Defect{lastLeaderIsNobody},
 	onlyIf:    needsLeader,
 	Check:     eachChange(uncleanElectionEndsOutage),
 }}

@@ -23,11 +23,13 @@ var faultRules = []Rule{{
 var refusalRules = []Rule{{
 	Name:      "refusal-has-cause",
 	Statement: "A command is refused only for a reason that holds, under Kafka's name for it.",
+	Defects:   []*Defect{lastLeaderIsNobody},
 	onlyIf:    refused | namesTopic,
 	Check:     refusalHasCause,
 }, {
 	Name:      "bad-request-is-refused",
 	Statement: "A request that Kafka must refuse is not accepted.",
+	Defects:   []*Defect{unfitLeaderReplaced},
 	onlyIf:    namesTopic,
 	Check:     badRequestIsRefused,
 }, {

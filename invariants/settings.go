@@ -25,9 +25,14 @@ var quietRules = extended([]Rule{{
 	Check:     keeps(model.AllFields, model.Feature),
 }, {
 	Name:      "cordon-changes-no-partition",
-	Statement: "A broker that is cordoned or uncordoned neither loses nor gains a replica, a seat or a leadership.",
+	Statement: "A broker that is cordoned keeps every replica, seat and leadership, and no partition changes.",
 	onlyIf:    setsCordon,
-	Check:     keeps(model.AllFields, model.Cordon, model.Uncordon),
+	Check:     keeps(model.AllFields, model.Cordon),
+}, {
+	Name:      "uncordon-changes-no-partition",
+	Statement: "A broker that is uncordoned gains no replica, seat or leadership, and no partition changes.",
+	onlyIf:    setsCordon,
+	Check:     keeps(model.AllFields, model.Uncordon),
 }, {
 	Name:      "failover-changes-nothing",
 	Statement: "A controller that restarts has every partition as it was.",
@@ -40,6 +45,7 @@ var quietRules = extended([]Rule{{
 var settingRules = extended([]Rule{{
 	Name:      "topic-follows-default",
 	Statement: "A topic that has no min ISR or unclean setting of its own is elected for, and keeps its ELR, by the cluster's default.",
+	Defects:   []*Defect{lastLeaderIsNobody},
 	Needs:     model.ELR,
 	onlyIf:    hasDefaults,
 	Check:     eachChange(topicFollowsDefault),
@@ -59,10 +65,10 @@ func extended(rules []Rule) []Rule {
 	return rules
 }
 
-// keeps makes a Check that commands with these verbs leave these values of every partition alone.
-func keeps(fields model.Fields, verbs ...model.Verb) func(*Step) Result {
+// keeps makes a Check that the commands of a verb leave these values of every partition alone.
+func keeps(fields model.Fields, verb model.Verb) func(*Step) Result {
 	return func(s *Step) (all Result) {
-		if !s.is(verbs...) || !s.acted() {
+		if !s.is(verb) || !s.acted() {
 			return nothing
 		}
 		for _, c := range s.changes() {

@@ -1,6 +1,10 @@
 package invariants
 
-import "github.com/leadercheck/leadercheck/model"
+import (
+	"slices"
+
+	"github.com/leadercheck/leadercheck/model"
+)
 
 // A Situation is something worth reaching. A pass counts them, to show that its
 // runs did more than create healthy topics.
@@ -68,8 +72,15 @@ func ExtendedSituations() []Situation {
 			Reached: anyChange(leaderChanged, func(c *change) bool { return !c.Before.ELR && c.electedOn(eligible) })},
 		{Name: "placement-beside-cordon", Needs: needs(model.Cordon),
 			Reached: func(s *Step) bool { return eachPlaced(placerAvoidsCordoned)(s).Judged }},
+		{Name: "placement-after-uncordon", Needs: append(needs(model.Uncordon), []model.Verb{model.Cordon}), Reached: placesOnUncordoned},
 		{Name: "controller-restart-in-outage", Needs: needs(model.Failover), Reached: anyChange(restartsController, wasOffline)},
 	}
+}
+
+func placesOnUncordoned(s *Step) bool {
+	return s.Command.Places() && slices.ContainsFunc(s.added(), func(p *model.Partition) bool {
+		return slices.ContainsFunc(s.Earlier, func(cmd model.Command) bool { return cmd.Verb == model.Uncordon && p.Replicas.Has(cmd.Broker) })
+	})
 }
 
 // anyChange looks for a partition that reached a situation, in a step that has the feature for it.

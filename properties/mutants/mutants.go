@@ -34,7 +34,8 @@ type Mutant struct {
 
 // All returns every mutant.
 func All() []Mutant {
-	return slices.Concat(electionMutants, brokerMutants, placementMutants, moveMutants, elrMutants, answerMutants, diskMutants, recordMutants)
+	return slices.Concat(electionMutants, brokerMutants, placementMutants, moveMutants, elrMutants, answerMutants, diskMutants, recordMutants,
+		settingMutants, cordonMutants, failoverMutants)
 }
 
 // Named returns the mutant of that name, and whether there is one.
@@ -65,11 +66,13 @@ func (m Mutant) Options(o properties.Options) properties.Options {
 // or profile records if that is produce. It is nil, which
 // a profile reads as the default verbs, if m needs none.
 func (m Mutant) Verbs() []model.Verb {
-	if m.OptIn == "" {
+	switch m.OptIn {
+	case "":
 		return nil
-	}
-	if m.OptIn == model.Produce {
+	case model.Produce:
 		return model.VerbsIn(model.InRecords)
+	case model.Uncordon:
+		return append(model.Verbs(), model.Cordon, model.Uncordon)
 	}
 	return append(model.Verbs(), m.OptIn)
 }

@@ -134,10 +134,14 @@ func isExtended(profile gen.Profile) bool {
 }
 
 // verbsAskedFor returns the verbs that the user listed, as opposed to naming a profile.
+// To name profile extended is to ask for the verbs that it adds to full.
 func verbsAskedFor(profile gen.Profile) []model.Verb {
 	if slices.Equal(profile.Verbs, gen.Basic().Verbs) || slices.Equal(profile.Verbs, model.Verbs()) ||
-		slices.Equal(profile.Verbs, gen.Records().Verbs) || isExtended(profile) {
+		slices.Equal(profile.Verbs, gen.Records().Verbs) {
 		return nil
+	}
+	if isExtended(profile) {
+		return slices.DeleteFunc(slices.Clone(profile.Verbs), func(verb model.Verb) bool { return gen.Full().Has(verb) })
 	}
 	return profile.Verbs
 }

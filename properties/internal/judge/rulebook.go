@@ -50,7 +50,7 @@ type Rule struct {
 	Named bool // it was asked for in Only
 	Extra bool // it is the user's own code
 
-	defects []*invariants.Defect // those of the selected release; it is off in the steps that show one
+	defects []*invariants.Defect // those of the selected release; it is off where one shows
 }
 
 // A Rulebook is the rules that a check holds its subject to.
@@ -127,9 +127,9 @@ func (b *Rulebook) add(rule Rule, release model.Release) {
 	b.Rules = append(b.Rules, rule)
 }
 
-// offIn reports whether the step shows a defect by which the selected release breaks the rule.
-func (r *Rule) offIn(s *invariants.Step) bool {
-	return slices.ContainsFunc(r.defects, func(d *invariants.Defect) bool { return d.Shows(s) })
+// releaseExplains reports whether v is one of the ways in which the selected release breaks the rule.
+func (r *Rule) releaseExplains(s *invariants.Step, v *invariants.Violation) bool {
+	return slices.ContainsFunc(r.defects, func(d *invariants.Defect) bool { return d.Explains(s, v) })
 }
 
 func (s Selection) whyOff(rule Rule) string {

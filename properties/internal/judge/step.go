@@ -57,12 +57,12 @@ func (b *Rulebook) Judge(s *invariants.Step, c *Conditions, t *Tally) *Breach {
 		if c.StateJudged && rule.Kind == invariants.State || c.TrustPins && rule.Kind == invariants.Placement && s.Command.Placed != nil {
 			continue
 		}
-		if rule.defects != nil && rule.offIn(s) {
-			continue
-		}
 		result, err := c.check(rule, s)
 		if err != nil {
 			return panicked(rule, err)
+		}
+		if result.Violation != nil && rule.releaseExplains(s, result.Violation) {
+			continue
 		}
 		if rule.NeedsReads && reads.withheld && result.Violation == nil {
 			t.rules[i].unjudged++
