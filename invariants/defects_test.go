@@ -18,32 +18,33 @@ const (
 	lastLeaderIsMinus = "feature elr=off; create t assignment=1; kill 1; feature elr=on; "
 )
 
-// witnesses has, for each rule with a defect, commands whose last step shows it.
-var witnesses = map[string]string{
-	"refusal-has-cause":            lastLeaderIsMinus + "restart 1; elect unclean t-0",
-	"bad-request-is-refused":       deadBesideLive + "; elect preferred t-0",
-	"failed-disk-loses-seats":      "create t assignment=1:2 min-isr=2; kill 2; kill 1; restart 1; fail-disk 1 t-0; restart 2",
-	"leader-is-live":               deadLastLeader,
-	"leader-sticks":                deadBesideLive + "; restart 2",
-	"unclean-election-ends-outage": lastLeaderIsMinus + "config t unclean=on; restart 1",
-	"move-ends-when-ready":         "create t assignment=1:2; kill 2; reassign t-0 1,2,3; sync 3",
-	"isr-within-replicas":          formerReplica,
-	"isr-is-live":                  deadLastLeader,
-	"topic-follows-default":        lastLeaderIsMinus + "defaults unclean=on; restart 1",
-	"epoch-rises-with-leader":      "create t assignment=1:2; kill 1; kill 2; feature elr=off; reassign t-0 2; feature elr=on; restart 1; feature elr=off; restart 2",
-	"epoch-holds-otherwise":        deadLastLeader + "; restart 1",
-	"calm-restores-cluster":        lastLeaderIsMinus + "restart 1; elect unclean; sync 1; elect preferred",
+// witnesses has, for each defect of each rule, commands whose last step shows it.
+var witnesses = map[string][]string{
+	"refusal-has-cause":            {lastLeaderIsMinus + "restart 1; elect unclean t-0"},
+	"bad-request-is-refused":       {deadBesideLive + "; elect preferred t-0"},
+	"failed-disk-loses-seats":      {"create t assignment=1:2 min-isr=2; kill 2; kill 1; restart 1; fail-disk 1 t-0; restart 2"},
+	"leader-is-live":               {deadLastLeader},
+	"leader-sticks":                {deadBesideLive + "; restart 2"},
+	"unclean-election-ends-outage": {lastLeaderIsMinus + "config t unclean=on; restart 1"},
+	"move-ends-when-ready":         {"create t assignment=1:2; kill 2; reassign t-0 1,2,3; sync 3"},
+	"isr-within-replicas":          {formerReplica},
+	"isr-is-live":                  {deadLastLeader},
+	"topic-follows-default":        {lastLeaderIsMinus + "defaults unclean=on; restart 1"},
+	"epoch-rises-with-leader":      {"create t assignment=1:2; kill 1; kill 2; feature elr=off; reassign t-0 2; feature elr=on; restart 1; feature elr=off; restart 2"},
+	"epoch-holds-otherwise":        {deadLastLeader + "; restart 1"},
+	"calm-restores-cluster":        {lastLeaderIsMinus + "restart 1; elect unclean; sync 1; elect preferred", formerReplica + "; elect unclean; sync 1; elect preferred"},
+	"no-avoidable-outage":          {formerReplica + "; kill 1; feature elr=off; restart 2"},
 }
 
 func TestARuleIsOffForExactlyTheReleasesThatBreakIt(t *testing.T) {
 	for _, rule := range invariants.All() {
-		commands, witnessed := witnesses[rule.Name]
-		require.Equal(t, witnessed, len(rule.Defects) > 0, rule.Name)
-		for _, defect := range rule.Defects {
+		require.Len(t, witnesses[rule.Name], len(rule.Defects), rule.Name)
+		for i, defect := range rule.Defects {
 			for _, release := range model.Releases() {
-				step := lastStepUnder(t, release, commands)
+				step := lastStepUnder(t, release, witnesses[rule.Name][i])
 				v := rule.Check(&step).Violation
-				if assert.Equal(t, slices.Contains(defect.Releases, release), v != nil, "%s under %s: %v", rule.Name, release, v) && v != nil {
+				assert.Equal(t, slices.Contains(defect.Releases, release), v != nil, "%s under %s: %v", rule.Name, release, v)
+				if v != nil {
 					assert.True(t, defect.Explains(&step, v), "%s under %s", rule.Name, release)
 				}
 			}

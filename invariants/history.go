@@ -70,10 +70,10 @@ func (s *Step) HistoryAfter() History {
 func (c *change) acknowledges() bool { return c.acted() && c.names(model.Produce) }
 
 // read returns what a consumer reads after the step, and whether that is known.
-// Nothing can be learned from a partition without a live leader.
+// Nothing can be learned from a partition without a leader that can serve it.
 func (s *Step) read(p *model.Partition) (records []int, known bool) {
 	records, reported := s.Reads[p.Name()]
-	return records, reported && s.After.Live(p.Leader)
+	return records, reported && p.Leader != model.NoLeader && !leaderIsUnfit(&s.After, p)
 }
 
 func (c *change) follow(old PartitionHistory) PartitionHistory {

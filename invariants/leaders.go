@@ -21,6 +21,7 @@ var leaderRules = []Rule{{
 }, {
 	Name:      "no-avoidable-outage",
 	Statement: "A partition has a leader whenever a member of its ISR is live.",
+	Defects:   []*Defect{formerReplicaInISR},
 	Kind:      State,
 	Check:     EachPartition(noAvoidableOutage),
 }, {

@@ -6,7 +6,7 @@ var recoveryRules = []Rule{{
 	Name:       "calm-restores-cluster",
 	Statement:  "Once its replicas are back, an unclean election, a sync of each and a preferred election leave a partition fully in sync under its preferred leader.",
 	JudgesCalm: true,
-	Defects:    []*Defect{lastLeaderIsNobody},
+	Defects:    []*Defect{lastLeaderIsNobody, formerReplicaInISR},
 	onlyIf:     asksForElection,
 	Check:      calmRestoresCluster,
 }, {
