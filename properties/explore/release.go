@@ -1,0 +1,59 @@
+package explore
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/leadercheck/leadercheck/gen"
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
+	"github.com/leadercheck/leadercheck/properties"
+)
+
+// settleRelease gives Release, Judge and Start the one release that any of them names.
+func (o *Options) settleRelease() (err error) {
+	if o.Release != "" && o.Judge.Release != "" && o.Release != o.Judge.Release {
+		return fmt.Errorf("the options name two releases, %s and %s", o.Release, o.Judge.Release)
+	}
+	o.Release = cmp.Or(o.Release, o.Judge.Release)
+	if o.Start != nil {
+		if o.Start, err = inMode(o.Start, o.ELR).Under(o.Release); err != nil {
+			return err
+		}
+		o.Release = o.Start.Release
+	}
+	o.Judge.Release = o.Release
+	if o.Release == "" {
+		return nil
+	}
+	if o.ELR == model.On && !o.Release.HasELR() {
+		return fmt.Errorf("release %s has no Eligible Leader Replicas to turn on", o.Release)
+	}
+	_, err = scenario.ParseRelease(string(o.Release))
+	return err
+}
+
+// emptyStarts returns a scenario with no steps for each ELR mode that a search is to start in.
+func (o *Options) emptyStarts() (starts []*scenario.Scenario) {
+	if o.ELR != model.Off && o.Release.HasELR() {
+		starts = append(starts, &scenario.Scenario{ELR: true, Release: o.Release})
+	}
+	if o.ELR != model.On {
+		starts = append(starts, &scenario.Scenario{Release: o.Release})
+	}
+	return starts
+}
+
+// releaseCoverage has one entry, or none if no release was named.
+func (s *search) releaseCoverage() []properties.ReleaseCoverage {
+	if s.Release == "" {
+		return nil
+	}
+	c := properties.ReleaseCoverage{Release: s.Release, RulesOff: s.book.OffForRelease}
+	for _, verb := range s.Verbs {
+		if !gen.InRelease(verb, s.Release) {
+			c.NotDrawn = append(c.NotDrawn, string(verb))
+		}
+	}
+	return []properties.ReleaseCoverage{c}
+}
