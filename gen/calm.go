@@ -8,7 +8,9 @@ import (
 
 // Calm returns the commands that ought to mend any cluster: every broker and disk
 // back, an unclean election, every replica in sync, and a preferred election.
-// Under release 4.0 they may also change a topic's min ISR and change it back.
+//
+// Under release 4.0 they may also change a topic's min ISR and change it back. They
+// do not mend a partition in which that release has elected a broker that is no replica.
 func Calm(c *model.Cluster) []model.Command {
 	var ids, withFailedDisk model.IDs
 	for _, b := range c.Brokers {

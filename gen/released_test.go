@@ -25,10 +25,6 @@ func TestReleasedSeedsAndBytesGiveTheSameRuns(t *testing.T) {
 	require.NoError(t, err)
 	var released map[string]string
 	require.NoError(t, json.Unmarshal(data, &released))
-	assert.Equal(t, released, digestsOfRuns())
-}
-
-func digestsOfRuns() map[string]string {
 	profiles := map[string]gen.Profile{
 		"zero":     {},
 		"full":     gen.Full(),
@@ -37,6 +33,18 @@ func digestsOfRuns() map[string]string {
 		"plain":    {ELR: model.Off, NoMinISR: true, NoUnclean: true},
 		"restarts": {Verbs: []model.Verb{model.Restart, model.Kill, model.Create, model.Sync}},
 	}
+	assert.Equal(t, released, digestsOfRuns(profiles))
+}
+
+// Profile records came later. Its digests are from commit d90d552, and are frozen too.
+func TestSeedsAndBytesGiveTheSameRunsWithRecords(t *testing.T) {
+	assert.Equal(t, map[string]string{
+		"Plans, records":  "d5dad670ef8b6c1d45c93ab93b706e45a4c191d5a32c97b163a1c0c1f106d2b4",
+		"Decode, records": "58136f5234cbeb218df2658a8c3bda24a53a817fbd7d2637252a650464cb0dd5",
+	}, digestsOfRuns(map[string]gen.Profile{"records": gen.Records()}))
+}
+
+func digestsOfRuns(profiles map[string]gen.Profile) map[string]string {
 	digests := map[string]string{}
 	for name, profile := range profiles {
 		drawn := sha256.New()
