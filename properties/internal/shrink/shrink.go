@@ -93,8 +93,10 @@ func (s *shrinker) improve(edit edit) bool {
 }
 
 // outsideProfile reports whether an edit made up a command that the target was promised not to get.
+// A scenario or a session may have verbs that the profile lacks, and the user has asked for those too.
 func (s *shrinker) outsideProfile(cmd model.Command) bool {
-	return cmd.Verb != model.Given && !s.best.Profile.Has(cmd.Verb)
+	sameVerb := func(sent model.Command) bool { return sent.Verb == cmd.Verb }
+	return !s.best.Profile.Has(cmd.Verb) && !slices.ContainsFunc(s.best.Commands, sameVerb)
 }
 
 // dropPointless drops the commands that an edit has left with nothing to act on.
