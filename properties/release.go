@@ -1,8 +1,10 @@
 package properties
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/leadercheck/leadercheck/gen"
@@ -22,7 +24,7 @@ func ReleaseOf(ctx context.Context) model.Release {
 // A ReleaseCoverage says what holding a target to a named release left out.
 type ReleaseCoverage struct {
 	Release  model.Release `json:"release"`
-	RulesOff []string      `json:"rules_off,omitempty"` // those that the release itself breaks
+	RulesOff []string      `json:"rules_off,omitempty"` // each with the steps in which the release itself breaks it
 	NotDrawn []string      `json:"not_drawn,omitempty"` // verbs of the profile that it lacks
 }
 
@@ -55,31 +57,31 @@ func newSuiteFor(factory Factory, o Options, sc *scenario.Scenario) (*suite, *sc
 	return s, sc, err
 }
 
-// releaseCoverage has one entry, or none if no release was named.
-func (s *suite) releaseCoverage() []ReleaseCoverage {
-	if s.Release == "" {
-		return nil
-	}
-	c := ReleaseCoverage{Release: s.Release, RulesOff: s.book.OffForRelease}
+// releaseCoverage says what the suite's release, named or not, leaves out.
+func (s *suite) releaseCoverage() ReleaseCoverage {
+	c := ReleaseCoverage{Release: cmp.Or(s.Release, model.DefaultRelease), RulesOff: s.book.OffForRelease}
 	for _, verb := range model.AllVerbs() {
 		if s.Profile.Has(verb) && !gen.InRelease(verb, s.Release) {
 			c.NotDrawn = append(c.NotDrawn, string(verb))
 		}
 	}
-	return []ReleaseCoverage{c}
+	return c
 }
 
-// setReleases has the report of a replay name the release of each scenario's suite.
-func (r *Report) setReleases(suites []*suite) {
-	var seen []model.Release
-	r.Coverage.Releases = nil
-	for _, s := range suites {
-		if !slices.Contains(seen, s.Release) {
-			seen = append(seen, s.Release)
-			r.Coverage.Releases = append(r.Coverage.Releases, s.releaseCoverage()...)
-		}
+// setReleases has the report name the release of each suite, oldest first, unless none was named.
+func (r *Report) setReleases(suites ...*suite) {
+	if !slices.ContainsFunc(suites, func(s *suite) bool { return s.Release != "" }) {
+		return
 	}
-	if len(seen) == 1 {
-		r.Release = seen[0]
+	byRelease := map[model.Release]ReleaseCoverage{}
+	for _, s := range suites {
+		c := s.releaseCoverage()
+		byRelease[c.Release] = c
+	}
+	r.Coverage.Releases = slices.SortedFunc(maps.Values(byRelease), func(a, b ReleaseCoverage) int {
+		return cmp.Compare(a.Release, b.Release)
+	})
+	if len(byRelease) == 1 {
+		r.Release = r.Coverage.Releases[0].Release
 	}
 }

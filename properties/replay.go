@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
@@ -57,7 +58,7 @@ func Replay(ctx context.Context, factory Factory, o Options, scenarios ...*scena
 		t.addTo(&evidence)
 	}
 	report := s.report(&evidence, &total, len(scenarios), traces...)
-	report.setReleases(suites)
+	report.setReleases(suites...)
 	return report
 }
 
@@ -222,7 +223,11 @@ func (r *replay) unmet(step *scenario.Step, frame *Frame, before *model.Cluster)
 		}
 	}
 	if frame.Refusal != step.Refusal {
-		return fail(step.RefusalLine, "", judge.Describe(frame.Refusal), judge.Describe(step.Refusal))
+		seen := judge.Describe(frame.Refusal)
+		if verb := step.Command.Verb; !gen.InRelease(verb, before.Release) {
+			seen += fmt.Sprintf(", as release %s has no %s", before.Release, verb)
+		}
+		return fail(step.RefusalLine, "", seen, judge.Describe(step.Refusal))
 	}
 	for _, e := range step.Expects {
 		p := frame.Cluster.Partition(e.Want.Topic, e.Want.Index)

@@ -126,7 +126,7 @@ type Coverage struct {
 	// OutOfReach names the situations that need a command which the target always declined.
 	OutOfReach []string `json:"out_of_reach,omitempty"`
 
-	Releases []ReleaseCoverage `json:"releases,omitempty"` // each that was named
+	Releases []ReleaseCoverage `json:"releases,omitempty"` // empty if none was named
 }
 
 // A Count is how often something happened.
@@ -150,16 +150,17 @@ type RuleCount struct {
 // report states the verdict that the evidence allows, and what the runs covered.
 func (s *suite) report(e *judge.Evidence, counts *judge.Counts, runs int, traces ...*Trace) *Report {
 	verdict, reason := e.Verdict()
-	return &Report{
+	r := &Report{
 		Verdict: Verdict(verdict), Reason: reason, Runs: runs, Steps: counts.Steps, Seed: s.Seed,
-		Release: s.Release, Coverage: s.coverage(counts), Traces: traces,
+		Coverage: s.coverage(counts), Traces: traces,
 	}
+	r.setReleases(s)
+	return r
 }
 
 func (s *suite) coverage(counts *judge.Counts) Coverage {
 	c := Coverage{Excused: sorted(counts.Excused), Declined: sorted(counts.Declined), Spoiled: counts.Spoiled, NoExactEpochs: s.NoExactEpochs}
 	c.OutOfReach = counts.OutOfReach()
-	c.Releases = s.releaseCoverage()
 	byDefault := model.Verbs()
 	for _, verb := range model.AllVerbs() {
 		n := counts.Verbs[string(verb)]

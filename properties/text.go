@@ -93,12 +93,19 @@ func (c *Coverage) Gaps() string {
 
 func (c *Coverage) releasesNote() string {
 	var b strings.Builder
+	var names []string
 	for _, r := range c.Releases {
-		fmt.Fprintf(&b, "Held to release %s.\n", r.Release)
+		names = append(names, string(r.Release))
 		b.WriteString(paragraph(fmt.Sprintf("Off for release %s, which itself breaks them; judge with --rule", r.Release), r.RulesOff))
 		b.WriteString(paragraph(fmt.Sprintf("Commands not drawn, as release %s lacks them", r.Release), r.NotDrawn))
 	}
-	return b.String()
+	switch len(names) {
+	case 0:
+		return ""
+	case 1:
+		return "Held to release " + names[0] + ".\n" + b.String()
+	}
+	return "Each scenario was held to its own release: " + strings.Join(names, ", ") + ".\n" + b.String()
 }
 
 func (c *Coverage) epochsNote() string {

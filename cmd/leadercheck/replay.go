@@ -28,7 +28,8 @@ func (a *app) replayCommand() *cobra.Command {
 		Use:   "replay FILE...",
 		Short: "Run scenario files, judged by their expect lines and the rules",
 		Example: `  leadercheck replay docs/scenarios/leader-failover.scenario
-  leadercheck replay --quiet docs/scenarios/surprises/*.scenario`,
+  leadercheck replay --quiet docs/scenarios/surprises/*.scenario
+  leadercheck replay --release 3.9 docs/scenarios/releases/elr-3.9.scenario`,
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions([]string{"scenario"}, cobra.ShellCompDirectiveFilterFileExt),
 		RunE:              func(cmd *cobra.Command, paths []string) error { return a.replay(cmd, &f, paths) },
@@ -208,6 +209,9 @@ func readsText(frame *properties.Frame) string {
 func fileVerdictText(t *properties.Trace) string {
 	switch t.Verdict() {
 	case properties.Pass:
+		if release := t.Scenario.Release; release != "" {
+			return fmt.Sprintf("ok  %s (%d commands, release %s)\n", t.Scenario.Name, len(t.Frames), release)
+		}
 		return fmt.Sprintf("ok  %s (%d commands)\n", t.Scenario.Name, len(t.Frames))
 	case properties.Fail:
 		return t.String()

@@ -26,11 +26,7 @@ var fields = []struct {
 // String returns the text of the scenario's file.
 func (s *Scenario) String() string {
 	lines := append([]string(nil), s.Header...)
-	cluster := FormatCluster(s.ELR)
-	if s.Release != "" {
-		cluster += " release=" + string(s.Release)
-	}
-	lines = append(lines, cluster)
+	lines = append(lines, FormatStart(s.Start()))
 	for _, step := range s.Steps {
 		lines = append(lines, step.Notes...)
 		lines = append(lines, strings.TrimSpace(FormatCommand(step.Command)+" "+step.Remark))
@@ -70,6 +66,14 @@ func FormatCluster(elr bool) string {
 		return "cluster elr=on"
 	}
 	return "cluster elr=off"
+}
+
+// FormatStart is [FormatCluster] with c's release, if it names one.
+func FormatStart(c model.Cluster) string {
+	if c.Release == "" {
+		return FormatCluster(c.ELR)
+	}
+	return FormatCluster(c.ELR) + " release=" + string(c.Release)
 }
 
 // FormatFields returns the chosen values of p as KEY=VALUE words.

@@ -139,6 +139,9 @@ func formatRows(line []string, key string, rows []model.IDs) []string {
 func parseSettings(w *words, cmd *model.Command) {
 	cmd.MinISR = w.count("min-isr", 1, math.MaxInt32)
 	cmd.Unclean = w.toggle("unclean")
+	if cmd.Verb == model.Defaults && cmd.MinISR == 0 && cmd.Unclean == "" && len(w.options) == 0 {
+		w.fail("defaults needs min-isr= or unclean=")
+	}
 }
 
 func formatSettings(line []string, cmd *model.Command) []string {

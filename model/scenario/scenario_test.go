@@ -11,11 +11,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/leadercheck/leadercheck/gen"
+	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 )
 
 const clean = `# above
-cluster elr=off
+cluster elr=off release=4.4
 join 1 2 rack=Eu-1
 create My-topic.1 partitions=2 rf=2 min-isr=2 unclean=on placed=1:2,2:1
 
@@ -30,6 +31,11 @@ expect u-3 read=1,3
 lose 1 records=2
 wipe 1
 expect u-3 leader=1 read=
+defaults min-isr=2 unclean=off
+feature elr=on
+cordon 1
+uncordon 1
+failover
 `
 
 func inUTF16(text string, order binary.AppendByteOrder) string {
@@ -50,7 +56,7 @@ func TestFilesSavedOtherWaysReadTheSame(t *testing.T) {
 		"UTF-16 BE no BOM": inUTF16(clean, binary.BigEndian),
 		"no last newline":  strings.TrimSpace(clean),
 		"blanks":           strings.NewReplacer("\n", " \n  ", " 1", "\t 1", ",", " , ", "rf=", "rf = ", " isr", "\u00a0isr").Replace(clean),
-		"upper case":       strings.NewReplacer("join", "JOIN", "expect", "Expect", "preferred", "PREFERRED", "=off", "=OFF", "rf=", "RF=", "none", "None").Replace(clean),
+		"upper case":       strings.NewReplacer("join", "JOIN", "expect", "Expect", "preferred", "PREFERRED", "=off", "=OFF", "rf=", "RF=", "none", "None", "release", "Release", "failover", "FAILOVER").Replace(clean),
 	} {
 		sc, err := scenario.Read(name, strings.NewReader(text))
 		require.NoError(t, err, name)
@@ -96,6 +102,18 @@ func TestMalformedFilesNameTheLineAndCause(t *testing.T) {
 		"produce t acks=1":                    "TOPIC-N",
 		"lose 1":                              "needs records=",
 		"lose 1 records=0":                    "from 1",
+		"defaults":                            "needs min-isr= or unclean=",
+		"defaults t min-isr=2":                `unexpected word "t"`,
+		"defaults min-isr=0":                  "from 1",
+		"defaults elr=on":                     `unexpected key "elr"`,
+		"feature":                             "needs elr=",
+		"feature elr=1":                       "not on or off",
+		"feature elr=on elr=off":              "given twice",
+		"cordon":                              "cordon needs a broker id",
+		"cordon 1 2":                          `unexpected word "2"`,
+		"uncordon t-0":                        `not "t-0"`,
+		"failover 1":                          `unexpected word "1"`,
+		"kill 1 release=4.1":                  `unexpected key "release"`,
 		"wipe 1 records=1":                    `unexpected key "records"`,
 		"expect t-0 read=1,,2":                "a record's number",
 		"expect t-0 read=0":                   "from 1",
@@ -118,7 +136,7 @@ func TestMalformedFilesNameTheLineAndCause(t *testing.T) {
 
 func TestWrittenCommandsReadBack(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		start, commands := gen.Commands(t, gen.Records())
+		start, commands := gen.Commands(t, gen.Profile{Verbs: model.AllVerbs()})
 		sc, err := scenario.Parse("drawn", scenario.New(start.ELR, commands...).String())
 		require.NoError(t, err)
 		assert.Equal(t, start.ELR, sc.ELR)

@@ -178,7 +178,7 @@ func (c *call) interpret() (err error) {
 		return err
 	}
 	if !isOneRequest(c.cmd) {
-		return fmt.Errorf("%q cannot be in a history: it is several requests, or its outcome is random", c.Command)
+		return fmt.Errorf("%q cannot be in a history: it is several requests, its outcome is random, or its verb is not in profile full", c.Command)
 	}
 	return nil
 }

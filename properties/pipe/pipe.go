@@ -1,8 +1,9 @@
 // Package pipe tests a controller in another process, written in any language.
 //
 // The child reads one scenario command a line, where "cluster elr=on|off" starts
-// a new, empty cluster, and answers each with one line of JSON. The end of its
-// input tells it to exit. See docs/your-controller.md for the protocol.
+// a new, empty cluster, and answers each with one line of JSON. That line ends in
+// "release=R" only if the options or the scenario name one. The end of its input
+// tells the child to exit. See docs/your-controller.md for the protocol.
 package pipe
 
 import (
@@ -59,7 +60,7 @@ func (p *Program) reset(ctx context.Context, elr bool) (err error) {
 			return err
 		}
 	}
-	_, err = p.exchange(ctx, scenario.FormatCluster(elr))
+	_, err = p.exchange(ctx, scenario.FormatStart(model.Cluster{ELR: elr, Release: properties.ReleaseOf(ctx)}))
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
@@ -41,7 +42,8 @@ func serve(manner string) {
 		var refusal model.Refusal
 		cmd, err := scenario.ParseCommand(lines.Text())
 		if err != nil {
-			c = model.Cluster{ELR: lines.Text() == "cluster elr=on"}
+			mode, release, _ := strings.Cut(lines.Text(), " release=")
+			c = model.Cluster{ELR: mode == "cluster elr=on", Release: model.Release(release)}
 		} else if c, refusal = apply(c, cmd); refusal == model.NotApplicable {
 			panic("sent " + lines.Text())
 		}
@@ -108,6 +110,30 @@ func TestVerdicts(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestChildIsSentOnlyWhatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	sent := func(o properties.Options) string {
+		path := filepath.Join(t.TempDir(), "sent")
+		r := check(t, "tee "+properties.Quote(path)+" | "+child("faithful"), o)
+		require.Equal(t, properties.Pass, r.Verdict, r.String())
+		text, err := os.ReadFile(path)
+		require.NoError(t, err)
+		return string(text)
+	}
+	const extendedOnly = `(?m)^(fail-disk|defaults|feature|cordon|uncordon|failover|create.*unclean=off)`
+	plain := sent(properties.Options{})
+	assert.NotRegexp(t, extendedOnly, plain)
+	assert.NotContains(t, plain, "release")
+
+	old := sent(properties.Options{Release: "3.9"})
+	assert.NotRegexp(t, extendedOnly, old)
+	assert.Equal(t, 40, strings.Count(old, "cluster elr=off release=3.9\n"))
+
+	extended := sent(properties.Options{Profile: gen.Extended()})
+	assert.Contains(t, extended, "\nfailover\n")
+	assert.NotContains(t, extended, "release")
 }
 
 func TestHungChildIsInconclusive(t *testing.T) {
