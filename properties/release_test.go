@@ -175,3 +175,10 @@ func TestImpossibleReleasesAreNoPass(t *testing.T) {
 		assert.Contains(t, r.Reason, cause)
 	}
 }
+
+func TestAnOptInVerbThatWasNeverSentIsCounted(t *testing.T) {
+	// With no setting to change, defaults has nothing to do.
+	profile := gen.Profile{Verbs: gen.Extended().Verbs, NoMinISR: true, NoUnclean: true}
+	r := properties.Check(t.Context(), reference, properties.Options{Profile: profile, Runs: 5})
+	assert.Contains(t, r.Coverage.Commands, properties.Count{Name: "defaults"})
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/leadercheck/leadercheck/invariants"
+	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
@@ -164,7 +165,8 @@ func (s *suite) coverage(counts *judge.Counts) Coverage {
 	byDefault := model.Verbs()
 	for _, verb := range model.AllVerbs() {
 		n := counts.Verbs[string(verb)]
-		if slices.Contains(byDefault, verb) || n > 0 && verb != model.Given {
+		mayBeDrawn := s.Profile.Has(verb) && gen.InRelease(verb, s.Release)
+		if n > 0 || mayBeDrawn || slices.Contains(byDefault, verb) {
 			c.Commands = append(c.Commands, Count{string(verb), n})
 		}
 	}
