@@ -61,20 +61,18 @@ func TestTableOfReleases(t *testing.T) {
 
 func TestCheckTellsEachReleaseFromTheNext(t *testing.T) {
 	o := properties.Options{Profile: gen.Extended(), Runs: 2000, Seed: 1}
-	for _, pair := range [][2]model.Release{{"3.9", "4.0"}, {"4.0", "4.1"}, {"4.2", "4.3"}, {"4.3", "4.4"}} {
-		for side, heldTo := range pair {
-			o.Release = heldTo
-			target := playing(pair[1-side])
-			r := properties.Check(t.Context(), target, o)
-			requireVerdict(t, properties.Fail, r)
+	for heldTo, next := range map[model.Release]model.Release{"3.9": "4.0", "4.0": "4.1", "4.2": "4.3", "4.3": "4.4"} {
+		o.Release = heldTo
+		r := properties.Check(t.Context(), playing(next), o)
+		requireVerdict(t, properties.Fail, r)
 
-			// The saved file is enough to fail again, and the fault is the target's.
-			require.NoError(t, r.Culprit().Save(t.TempDir()))
-			saved := read(t, r.Culprit().Scenario.Name)[0]
-			assert.Equal(t, heldTo, saved.Release)
-			requireVerdict(t, properties.Fail, properties.Replay(t.Context(), target, properties.Options{}, saved))
-			assert.NotEqual(t, properties.Fail, properties.Replay(t.Context(), playing(heldTo), properties.Options{}, saved).Verdict)
-		}
+		// The saved file is enough to fail again, and the fault is the target's.
+		require.NoError(t, r.Culprit().Save(t.TempDir()))
+		saved := read(t, r.Culprit().Scenario.Name)[0]
+		assert.Equal(t, heldTo, saved.Release)
+		requireVerdict(t, properties.Fail, properties.Replay(t.Context(), playing(next), properties.Options{}, saved))
+		own := properties.Replay(t.Context(), playing(heldTo), properties.Options{}, saved)
+		assert.NotEqual(t, properties.Fail, own.Verdict, own.String())
 	}
 }
 

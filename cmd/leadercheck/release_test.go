@@ -44,6 +44,13 @@ func TestFailureUnderAReleaseReplays(t *testing.T) {
 	}
 }
 
+func TestTargetsBuiltOnTheModelFollowTheRelease(t *testing.T) {
+	s := newShell(t)
+	for _, target := range []string{"mutant:ignores-racks", "mutant:elr-leader-truncates", "racy:lost-update"} {
+		s.expect(exitPass, "leadercheck replay --rule matches-model docs/scenarios/releases/move-4.2.scenario --target "+target)
+	}
+}
+
 func TestWhatAReleaseLacksIsNamed(t *testing.T) {
 	s := newShell(t)
 	const scenarios = "docs/scenarios/releases/"

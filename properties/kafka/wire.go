@@ -99,7 +99,7 @@ func (w *wire) newCluster(ctx context.Context, elr bool) (properties.Target, err
 		return nil, err
 	}
 	w.current = &wireCluster{
-		wire: w, state: model.Cluster{ELR: elr},
+		wire: w, state: model.Cluster{ELR: elr, Release: properties.ReleaseOf(ctx)},
 		addresses: map[model.BrokerID]string{}, live: map[model.BrokerID]*admin.Broker{}, ownTopics: map[string]bool{},
 	}
 	return w.current, nil

@@ -37,8 +37,8 @@ func Racy(name string) Factory {
 	if races[name] == nil {
 		return nil
 	}
-	return func(_ context.Context, elr bool) (Target, error) {
-		r := &racy{cluster: model.Cluster{ELR: elr}}
+	return func(ctx context.Context, elr bool) (Target, error) {
+		r := &racy{cluster: model.Cluster{ELR: elr, Release: properties.ReleaseOf(ctx)}}
 		races[name](r)
 		return r, nil
 	}

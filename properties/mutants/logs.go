@@ -16,8 +16,9 @@ func (m Mutant) Factory() properties.Factory {
 	if !m.InBrokers() {
 		return properties.Pure(m.Apply)
 	}
-	return func(_ context.Context, elr bool) (properties.Target, error) {
-		return &faultyBrokers{mutant: &m, cluster: model.Cluster{ELR: elr}, divergent: map[replica][]int{}}, nil
+	return func(ctx context.Context, elr bool) (properties.Target, error) {
+		empty := model.Cluster{ELR: elr, Release: properties.ReleaseOf(ctx)}
+		return &faultyBrokers{mutant: &m, cluster: empty, divergent: map[replica][]int{}}, nil
 	}
 }
 
