@@ -18,6 +18,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import javax.tools.ToolProvider;
@@ -59,7 +60,7 @@ public final class Host {
     private record Controller(KafkaRaftServer server, Clock clock) {}
 
     private static final Map<String, Controller> CONTROLLERS = new ConcurrentHashMap<>();
-    private static final Map<String, Function<String[], String>> EXTENSIONS = new ConcurrentHashMap<>();
+    private static final Map<String, Object> EXTENSIONS = new ConcurrentHashMap<>();
 
     public static void main(String[] args) throws Exception {
         PrintStream answers = System.out;
@@ -73,16 +74,23 @@ public final class Host {
         Runtime.getRuntime().halt(0);
     }
 
+    @SuppressWarnings("unchecked")
     private static String answer(String[] words) {
         try {
             switch (words[1]) {
                 case "ping" -> { }
                 case "start" -> start(words[2], words[3], words[4]);
+                case "restart" -> restart(words[2]);
                 case "skip" -> CONTROLLERS.get(words[2]).clock().skippedMs.addAndGet(Long.parseLong(words[3]));
                 case "stop" -> CONTROLLERS.remove(words[2]).server().shutdown();
                 case "extend" -> EXTENSIONS.computeIfAbsent(words[2], name -> compile(name, Base64.getDecoder().decode(words[3])));
                 case "call" -> {
-                    return " ok " + EXTENSIONS.get(words[2]).apply(Arrays.copyOfRange(words, 3, words.length));
+                    var extension = (Function<String[], String>) EXTENSIONS.get(words[2]);
+                    return " ok " + extension.apply(Arrays.copyOfRange(words, 3, words.length));
+                }
+                case "inspect" -> {
+                    var extension = (BiFunction<KafkaRaftServer, String[], String>) EXTENSIONS.get(words[2]);
+                    return " ok " + extension.apply(CONTROLLERS.get(words[3]).server(), Arrays.copyOfRange(words, 4, words.length));
                 }
                 default -> throw new IllegalArgumentException(words[1]);
             }
@@ -93,8 +101,7 @@ public final class Host {
     }
 
     /** An extension is compiled on first use, so that controllers run even on a release that it does not fit. */
-    @SuppressWarnings("unchecked")
-    private static Function<String[], String> compile(String name, byte[] source) {
+    private static Object compile(String name, byte[] source) {
         try {
             Path folder = Files.createTempDirectory(name);
             Path file = Files.write(folder.resolve(name + ".java"), source);
@@ -103,7 +110,7 @@ public final class Host {
                 throw new IllegalStateException(name + ".java does not compile against this release: " + messages);
             }
             ClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()});
-            return (Function<String[], String>) loader.loadClass(name).getConstructor().newInstance();
+            return loader.loadClass(name).getConstructor().newInstance();
         } catch (IOException | ReflectiveOperationException e) {
             throw new IllegalStateException(e);
         }
@@ -115,11 +122,21 @@ public final class Host {
         if (StorageTool.execute(format, new PrintStream(OutputStream.nullOutputStream())) != 0) {
             throw new IllegalStateException("the storage tool failed");
         }
+        launch(name, new Clock());
+    }
+
+    /** The new controller has the old one's data and clock, and nothing else of it. */
+    private static void restart(String name) throws IOException {
+        Controller old = CONTROLLERS.remove(name);
+        old.server().shutdown();
+        launch(name, old.clock());
+    }
+
+    private static void launch(String name, Clock clock) throws IOException {
         Properties settings = new Properties();
-        try (Reader reader = Files.newBufferedReader(file)) {
+        try (Reader reader = Files.newBufferedReader(Path.of(name, "server.properties"))) {
             settings.load(reader);
         }
-        Clock clock = new Clock();
         KafkaRaftServer server = new KafkaRaftServer(KafkaConfig.fromProps(settings, false), clock);
         server.startup();
         CONTROLLERS.put(name, new Controller(server, clock));

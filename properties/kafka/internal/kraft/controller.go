@@ -24,7 +24,7 @@ import (
 const ControllerID = 2147483000
 
 // Nothing may happen by itself: no leader rebalancing, no periodic unclean
-// election, and no snapshot, which would cut the head off the log.
+// election, and no snapshot but those that a failover asks for.
 const controllerSettings = `process.roles=controller
 node.id=%[1]d
 controller.quorum.voters=%[1]d@%[2]s
@@ -59,6 +59,8 @@ type Controller struct {
 	dir     string
 	elr     bool
 	release model.Release
+	proxy   string // the address that it advertises, if not its own
+	session time.Duration
 	client  *client
 	runs    int
 
@@ -79,12 +81,12 @@ func (p *Pool) StartControllerBehind(ctx context.Context, proxy string, elr bool
 	if err != nil {
 		return nil, err
 	}
-	c := &Controller{host: h, elr: elr, release: p.install.Line(), ClusterID: NewID()}
+	c := &Controller{host: h, elr: elr, release: p.install.Line(), proxy: proxy, session: session, ClusterID: NewID(), Log: newMetadataLog()}
 	if c.dir, err = os.MkdirTemp(p.Dir(), "controller-"); err != nil {
 		h.release()
 		return nil, err
 	}
-	if err := c.start(ctx, proxy, session); err != nil {
+	if err := c.launch(ctx, "start", c.Folder(), c.ClusterID, formatOption(c.release, c.elr)); err != nil {
 		c.Stop()
 		return nil, admin.Spoiled(fmt.Errorf("starting the controller: %w", err))
 	}
@@ -92,26 +94,35 @@ func (p *Pool) StartControllerBehind(ctx context.Context, proxy string, elr bool
 	return c, nil
 }
 
-func (c *Controller) start(ctx context.Context, proxy string, session time.Duration) error {
+// launch writes the settings, makes the request of the host that starts the controller, and waits until it is active.
+func (c *Controller) launch(ctx context.Context, request ...string) error {
 	address, err := FreeAddress()
 	if err != nil {
 		return err
 	}
-	settings := fmt.Sprintf(controllerSettings, ControllerID, address, c.Folder(), session.Milliseconds(), cmp.Or(proxy, address))
+	settings := fmt.Sprintf(controllerSettings, ControllerID, address, c.Folder(), c.session.Milliseconds(), cmp.Or(c.proxy, address))
 	if err := os.WriteFile(filepath.Join(c.dir, "server.properties"), []byte(settings), 0o644); err != nil {
 		return err
 	}
 	// The answer means that this controller, and no stranger, holds the port.
-	if err := c.host.ask(ctx, "start", c.Folder(), c.ClusterID, formatOption(c.release, c.elr)); err != nil {
+	if err := c.host.ask(ctx, request...); err != nil {
 		return err
 	}
 	if c.client, err = dial(ctx, address); err != nil {
 		return err
 	}
-	c.Log = newMetadataLog(c.client)
-	return admin.Poll(ctx, 20*time.Second, "the controller to become active", func() (bool, error) {
-		return flush(ctx, c.client) == nil && c.Log.Refresh(ctx) == nil, nil
+	c.Log.follow(c.client)
+	var pending error
+	err = admin.Poll(ctx, 20*time.Second, "the controller to become active", func() (bool, error) {
+		if pending = flush(ctx, c.client); pending == nil {
+			pending = c.Log.Refresh(ctx)
+		}
+		return pending == nil, nil
 	})
+	if err != nil {
+		return fmt.Errorf("%w: %s", err, pending.Error()) // not to be taken for a refusal
+	}
+	return nil
 }
 
 // formatOption tells Kafka's storage tool whether the cluster starts with ELR.
@@ -137,7 +148,7 @@ func (c *Controller) Send(ctx context.Context, cmd model.Command) error {
 }
 
 // Extend loads a Java class into the controller's JVM, unless it is there already.
-// The class is a Function from words to one line of text.
+// The class is a Function from words to one line of text, or a BiFunction that takes a controller too.
 func (c *Controller) Extend(ctx context.Context, name, source string) error {
 	return c.host.ask(ctx, "extend", name, base64.StdEncoding.EncodeToString([]byte(source)))
 }

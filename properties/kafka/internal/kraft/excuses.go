@@ -12,6 +12,8 @@ const (
 	staleIndex      = "stale-elr-index"
 	formerReplica   = "former-replica-cannot-return"
 	formerLastKnown = "last-leader-not-a-replica"
+
+	snapshotForgetsELR = "snapshot-forgets-elr"
 )
 
 // Excuses looks in the log, before cmd is sent, for the exact conditions of

@@ -11,7 +11,7 @@ import (
 )
 
 func TestOnlyTheDocumentedFaultsAreExcused(t *testing.T) {
-	l, id := newMetadataLog(nil), newUUID()
+	l, id := newMetadataLog(), newUUID()
 	p := &loggedPartition{Partition: model.Partition{Topic: "t", Leader: 1, Replicas: model.IDs{1, 2}, ISR: model.IDs{1}, ELR: model.IDs{2}}}
 	l.topics[id] = &loggedTopic{id, "t", map[int]*loggedPartition{0: p}}
 	restart := func(id model.BrokerID) model.Command { return model.Command{Verb: model.Restart, Broker: id} }
@@ -40,7 +40,7 @@ func TestAFormerReplicaExcusesAFaultOnlyWhileItIsLive(t *testing.T) {
 		"leader on 4.0":     {model.Partition{Leader: 2, ISR: model.IDs{2}}, elect, formerLastKnown},
 		"in the ELR":        {model.Partition{Leader: model.NoLeader, ELR: model.IDs{2}}, addBack, formerReplica},
 	} {
-		l, id := newMetadataLog(nil), newUUID()
+		l, id := newMetadataLog(), newUUID()
 		c.row.Topic = "t"
 		c.row.Replicas = model.IDs{1}
 		l.topics[id] = &loggedTopic{id, "t", map[int]*loggedPartition{0: {Partition: c.row}}}
@@ -55,7 +55,7 @@ func TestAFormerReplicaExcusesAFaultOnlyWhileItIsLive(t *testing.T) {
 }
 
 func TestUnknownVerbsAreDeclined(t *testing.T) {
-	played := &Played{Controller: &Controller{Log: newMetadataLog(nil)}}
+	played := &Played{Controller: &Controller{Log: newMetadataLog()}}
 	for _, verb := range []model.Verb{model.Given, "no-such-verb"} {
 		_, err := played.Apply(t.Context(), model.Command{Verb: verb})
 		require.ErrorIs(t, err, properties.ErrUnsupported)

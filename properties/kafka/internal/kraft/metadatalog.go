@@ -22,7 +22,9 @@ var metadataTopicID = uuid{15: 1}
 type MetadataLog struct {
 	client *client
 	offset int64
-	epoch  int32 // the quorum's
+	epoch  int32 // the quorum's; 0 until the controller has told it
+
+	lastEpoch int32 // that of the last batch read
 
 	topics   map[uuid]*loggedTopic
 	fenced   map[model.BrokerID]bool
@@ -53,11 +55,17 @@ type loggedPartition struct {
 	directories []uuid // of each replica, in their order
 }
 
-func newMetadataLog(c *client) *MetadataLog {
+func newMetadataLog() *MetadataLog {
 	return &MetadataLog{
-		client: c, topics: map[uuid]*loggedTopic{}, epochs: map[model.BrokerID]int64{},
+		topics: map[uuid]*loggedTopic{}, epochs: map[model.BrokerID]int64{},
 		fenced: map[model.BrokerID]bool{}, fencings: map[model.BrokerID]int{}, stale: map[model.BrokerID][]uuid{},
 	}
+}
+
+// follow reads on from a controller that has just started, and so has a new epoch.
+func (l *MetadataLog) follow(c *client) {
+	l.client = c
+	l.epoch = 0
 }
 
 func (l *MetadataLog) topic(name string) *loggedTopic {
@@ -109,12 +117,9 @@ func (l *MetadataLog) Refresh(ctx context.Context) error {
 	for {
 		from := kmsg.NewFetchRequestTopicPartition()
 		from.FetchOffset = l.offset
-		from.CurrentLeaderEpoch = l.epoch
-		from.LastFetchedEpoch = l.epoch
+		from.CurrentLeaderEpoch = max(l.epoch, l.lastEpoch)
+		from.LastFetchedEpoch = l.lastEpoch
 		from.PartitionMaxBytes = maxFetchBytes
-		if l.offset == 0 {
-			from.LastFetchedEpoch = 0
-		}
 		req := kmsg.NewPtrFetchRequest()
 		req.ReplicaID = -1
 		req.MaxBytes = maxFetchBytes
@@ -127,7 +132,7 @@ func (l *MetadataLog) Refresh(ctx context.Context) error {
 			return fmt.Errorf("fetching the metadata log: error code %d", resp.ErrorCode)
 		}
 		got := &resp.Topics[0].Partitions[0]
-		if got.ErrorCode == kerr.FencedLeaderEpoch.Code && l.offset == 0 && got.CurrentLeader.LeaderEpoch > l.epoch {
+		if got.ErrorCode == kerr.FencedLeaderEpoch.Code && l.epoch == 0 && got.CurrentLeader.LeaderEpoch > 0 {
 			l.epoch = got.CurrentLeader.LeaderEpoch
 			continue
 		}
@@ -166,6 +171,7 @@ func (l *MetadataLog) readBatches(data []byte, committed int64) error {
 			rest = rest[kbin.VarintLen(record.Length)+int(record.Length):]
 		}
 		data = data[size:]
+		l.lastEpoch = batch.PartitionLeaderEpoch
 		l.offset = batch.FirstOffset + int64(batch.LastOffsetDelta) + 1
 	}
 	return nil

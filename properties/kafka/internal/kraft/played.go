@@ -24,7 +24,8 @@ type Played struct {
 	unusable bool // the controller is no good for another run
 
 	usedDirectories map[model.BrokerID]int // how many of each broker's spare ones
-	lateExcuse      string                 // one that showed only while the command ran
+	failovers       int
+	lateExcuse      string // one that showed only while the command ran
 }
 
 // Apply makes Played a [properties.Target].
@@ -64,7 +65,7 @@ func (p *Played) carryOut(ctx context.Context, cmd model.Command) error {
 	case model.Cordon, model.Uncordon:
 		return p.cordon(ctx, b, cmd.Verb == model.Cordon)
 	case model.Failover:
-		return admin.Unsupported("this target does not restart its controller")
+		return p.failover(ctx)
 	case model.Produce, model.Lose, model.Wipe:
 		return admin.Unsupported("played brokers hold no records")
 	case model.Unregister:
