@@ -9,6 +9,8 @@ import kafka.server.ControllerServer;
 import kafka.server.KafkaRaftServer;
 import kafka.server.SharedServer;
 import org.apache.kafka.common.Uuid;
+import org.apache.kafka.common.config.ConfigResource;
+import org.apache.kafka.common.metadata.ConfigRecord;
 import org.apache.kafka.common.metadata.PartitionRecord;
 import org.apache.kafka.common.metadata.TopicRecord;
 import org.apache.kafka.common.protocol.ApiMessage;
@@ -32,7 +34,7 @@ public final class Inspector implements BiFunction<KafkaRaftServer, String[], St
             return switch (words[0]) {
                 case "write-snapshot" -> writeSnapshot(shared, Long.parseLong(words[1]));
                 case "loaded-snapshot" -> loadedSnapshot(shared, Long.parseLong(words[1]));
-                case "partitions" -> partitions((ControllerServer) ((scala.Option<?>) field(server, "controller")).get());
+                case "topics" -> topics((ControllerServer) ((scala.Option<?>) field(server, "controller")).get());
                 default -> throw new IllegalArgumentException(words[0]);
             };
         } catch (ReflectiveOperationException | InterruptedException e) {
@@ -67,9 +69,9 @@ public final class Inspector implements BiFunction<KafkaRaftServer, String[], St
         return (MetadataImage) field(shared.loader(), "image");
     }
 
-    /** Returns the partitions by which the controller decides, as metadata records in Base64. */
+    /** Returns the partitions and topic settings by which the controller decides, as metadata records in Base64. */
     @SuppressWarnings("unchecked")
-    private static String partitions(ControllerServer server) throws ReflectiveOperationException {
+    private static String topics(ControllerServer server) throws ReflectiveOperationException {
         List<String> records = new ArrayList<>();
         var topics = (Map<Uuid, Object>) field(field(server.controller(), "replicationControl"), "topics");
         for (var topic : topics.entrySet()) {
@@ -77,6 +79,9 @@ public final class Inspector implements BiFunction<KafkaRaftServer, String[], St
             var partitions = (Map<Integer, PartitionRegistration>) field(topic.getValue(), "parts");
             partitions.forEach((index, partition) -> records.add(encode(recordOf(topic.getKey(), index, partition), 2)));
         }
+        var settings = (Map<ConfigResource, Map<String, String>>) field(field(server.controller(), "configurationControl"), "configData");
+        settings.forEach((owner, values) -> values.forEach((name, value) -> records.add(encode(
+            new ConfigRecord().setResourceType(owner.type().id()).setResourceName(owner.name()).setName(name).setValue(value), 0))));
         return String.join(" ", records);
     }
 

@@ -65,6 +65,7 @@ type Controller struct {
 	runs    int
 
 	firstSettings clusterSettings
+	snapshot      string // the offset at which the last one ends, if one was written
 }
 
 // StartController starts a controller for an empty cluster, whose brokers have sessions of the given length.

@@ -13,7 +13,8 @@ const (
 	formerReplica   = "former-replica-cannot-return"
 	formerLastKnown = "last-leader-not-a-replica"
 
-	snapshotForgetsELR = "snapshot-forgets-elr"
+	snapshotForgetsELR      = "snapshot-forgets-elr"
+	snapshotRevivesSettings = "snapshot-revives-deleted-settings"
 )
 
 // Excuses looks in the log, before cmd is sent, for the exact conditions of

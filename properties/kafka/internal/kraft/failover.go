@@ -1,9 +1,11 @@
 package kraft
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -22,6 +24,7 @@ var inspectorSource string
 func (p *Played) failover(ctx context.Context) error {
 	fromSnapshot := (len(p.brokers)+p.failovers)%2 == 1
 	p.failovers++
+	p.pool.failsOver.Store(true)
 	before := p.Log.Partitions()
 	if err := p.restart(ctx, fromSnapshot); err != nil {
 		// An error code in err did not answer the command, so it is no refusal.
@@ -41,57 +44,63 @@ func forgetsOnlyELRs(before, after []model.Partition) bool {
 	})
 }
 
-// restart shuts the controller down and starts another on its data. The Log then
-// holds the partitions that the new one has in memory.
+// restart shuts the controller down and starts another on its data. The new one
+// gets another port, as the old one is anybody's once it is closed.
 func (c *Controller) restart(ctx context.Context, fromSnapshot bool) error {
-	if err := c.Extend(ctx, "Inspector", inspectorSource); err != nil {
-		return err
+	if fromSnapshot {
+		if err := c.writeSnapshot(ctx); err != nil {
+			return err
+		}
 	}
-	if !fromSnapshot {
-		return c.relaunch(ctx)
-	}
-	written, err := c.inspect(ctx, "write-snapshot")
-	if err != nil {
-		return err
-	}
-	if err := c.relaunch(ctx); err != nil {
+	c.client.close()
+	if err := c.launch(ctx, "restart", c.Folder()); err != nil {
 		return err
 	}
 	loaded, err := c.inspect(ctx, "loaded-snapshot")
 	if err != nil {
 		return err
 	}
-	if loaded != written {
-		return fmt.Errorf("it wrote a snapshot at offset %s, and started from offset %s", written, loaded)
+	if loaded != cmp.Or(c.snapshot, "0") {
+		return fmt.Errorf("its last snapshot is at offset %s, and it started from offset %s", c.snapshot, loaded)
 	}
-	clear(c.Log.stale) // the index of ELRs is built anew
-	return nil
+	if fromSnapshot {
+		clear(c.Log.stale) // the index of ELRs is built anew
+	}
+	return c.readMemory(ctx)
 }
 
-// relaunch gives the new controller another port, as the old one is anybody's once it is closed.
-func (c *Controller) relaunch(ctx context.Context) error {
-	c.client.close()
-	if err := c.launch(ctx, "restart", c.Folder()); err != nil {
-		return err
-	}
-	records, err := c.inspect(ctx, "partitions")
+func (c *Controller) writeSnapshot(ctx context.Context) (err error) {
+	c.snapshot, err = c.inspect(ctx, "write-snapshot")
+	return err
+}
+
+// readMemory replaces the partitions that the Log has by those that the controller holds.
+func (c *Controller) readMemory(ctx context.Context) error {
+	records, err := c.inspect(ctx, "topics")
 	if err != nil {
 		return err
 	}
-	clear(c.Log.topics)
+	memory := newMetadataLog()
 	for text := range strings.FieldsSeq(records) {
 		record, err := base64.StdEncoding.DecodeString(text)
 		if err != nil {
 			return err
 		}
-		if err := c.Log.replay(record); err != nil {
+		if err := memory.replay(record); err != nil {
 			return err
 		}
+	}
+	c.Log.topics = memory.topics
+	if explained := c.Log.noteRevived(memory.topicSettings); !explained && c.runs > 0 {
+		return errors.New("it has a topic setting from an earlier run")
 	}
 	return nil
 }
 
 // inspect makes a request of Inspector.java.
 func (c *Controller) inspect(ctx context.Context, verb string) (string, error) {
+	if err := c.Extend(ctx, "Inspector", inspectorSource); err != nil {
+		return "", err
+	}
 	return c.host.call(ctx, "inspect", "Inspector", c.Folder(), verb, strconv.FormatInt(c.Log.offset, 10))
 }

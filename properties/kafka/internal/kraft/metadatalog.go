@@ -30,17 +30,15 @@ type MetadataLog struct {
 	fenced   map[model.BrokerID]bool
 	fencings map[model.BrokerID]int
 	epochs   map[model.BrokerID]int64 // of the registered brokers
-	settings clusterSettings
+
+	settings        clusterSettings
+	topicSettings   map[topicSetting]string
+	deletedSettings map[topicSetting][]string // the values with which topics were deleted in this run
+	revived         map[topicSetting]bool     // those of them that a restarted controller has again
 
 	// Kafka indexes ELRs by broker, and forgets to update the index when a change
 	// of min ISR clears them. stale has the topics for which that has happened.
 	stale map[model.BrokerID][]uuid
-}
-
-// clusterSettings are those that belong to no topic or broker. A default that is not set is empty.
-type clusterSettings struct {
-	elr             bool
-	minISR, unclean string
 }
 
 type loggedTopic struct {
@@ -59,6 +57,7 @@ func newMetadataLog() *MetadataLog {
 	return &MetadataLog{
 		topics: map[uuid]*loggedTopic{}, epochs: map[model.BrokerID]int64{},
 		fenced: map[model.BrokerID]bool{}, fencings: map[model.BrokerID]int{}, stale: map[model.BrokerID][]uuid{},
+		topicSettings: map[topicSetting]string{}, deletedSettings: map[topicSetting][]string{}, revived: map[topicSetting]bool{},
 	}
 }
 

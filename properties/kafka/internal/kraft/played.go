@@ -39,6 +39,9 @@ func (p *Played) Apply(ctx context.Context, cmd model.Command) (out properties.O
 	if out.Refusal == model.UnknownServerError || errors.Is(err, properties.ErrSpoiled) {
 		p.unusable = true
 	}
+	if out.Refusal != model.UnknownServerError && p.Log.hasRevivedSetting() {
+		p.lateExcuse = cmp.Or(p.lateExcuse, snapshotRevivesSettings)
+	}
 	out.Partitions = p.Log.Partitions()
 	out.Excuse = cmp.Or(excuse(out.Refusal), p.lateExcuse)
 	return out, err
@@ -93,7 +96,8 @@ func (p *Played) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	p.runs++
-	if p.unusable || len(p.Log.stale) > 0 || p.runs >= maxRunsPerController || p.empty(ctx) != nil {
+	mayRevive := p.failovers > 0 && len(p.Log.deletedSettings) > 0
+	if p.unusable || mayRevive || len(p.Log.stale) > 0 || p.runs >= maxRunsPerController || p.empty(ctx) != nil {
 		p.Stop()
 	} else {
 		p.pool.putIdle(p.Controller)
@@ -110,24 +114,4 @@ func (p *Played) empty(ctx context.Context) error {
 		err = errors.Join(err, p.Send(ctx, model.Command{Verb: model.Unregister, Broker: b.id}))
 	}
 	return errors.Join(err, p.Log.Refresh(ctx), p.resetSettings(ctx))
-}
-
-// resetSettings gives the cluster the defaults and the feature level with which it started.
-func (c *Controller) resetSettings(ctx context.Context) error {
-	if c.Log.settings == c.firstSettings {
-		return nil
-	}
-	var err error
-	if c.Log.settings.elr {
-		err = c.Send(ctx, model.Command{Verb: model.Feature, ELR: model.Off})
-	}
-	err = errors.Join(err, admin.DeleteDefaults(ctx, c.client))
-	if c.elr {
-		err = errors.Join(err, c.Send(ctx, model.Command{Verb: model.Feature, ELR: model.On}))
-	}
-	err = errors.Join(err, c.Log.Refresh(ctx))
-	if err == nil && c.Log.settings != c.firstSettings {
-		return fmt.Errorf("the settings are %+v, and at first they were %+v", c.Log.settings, c.firstSettings)
-	}
-	return err
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/leadercheck/leadercheck/properties/kafka/internal/dist"
 )
@@ -17,6 +18,8 @@ type Pool struct {
 	mu   sync.Mutex
 	host *host
 	idle []*Controller
+
+	failsOver atomic.Bool // some run has had a failover
 }
 
 // Open starts the JVM. Close the Pool to end it.
@@ -55,7 +58,11 @@ func (p *Pool) hostForController(ctx context.Context) (*host, error) {
 // Played returns an empty cluster whose brokers are played from Go.
 func (p *Pool) Played(ctx context.Context, elr bool) (*Played, error) {
 	if c := p.takeIdle(elr); c != nil {
-		return &Played{Controller: c, pool: p}, nil
+		// A snapshot keeps a failover from replaying the runs before this one.
+		if !p.failsOver.Load() || c.writeSnapshot(ctx) == nil {
+			return &Played{Controller: c, pool: p}, nil
+		}
+		c.Stop()
 	}
 	c, err := p.StartController(ctx, elr, LongSession)
 	if err != nil {

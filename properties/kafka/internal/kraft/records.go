@@ -4,7 +4,6 @@ import (
 	"fmt"
 
 	"github.com/twmb/franz-go/pkg/kbin"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties/kafka/internal/admin"
@@ -34,7 +33,10 @@ func (l *MetadataLog) replay(value []byte) error {
 		id := r.Uuid()
 		l.topics[id] = &loggedTopic{id, name, map[int]*loggedPartition{}}
 	case removeTopicRecord:
-		delete(l.topics, r.Uuid())
+		if t := l.topics[r.Uuid()]; t != nil {
+			l.deleteTopicSettings(t.name)
+			delete(l.topics, t.id)
+		}
 	case partitionRecord, partitionChangeRecord:
 		index := int(r.Int32())
 		t := l.topics[r.Uuid()]
@@ -47,7 +49,7 @@ func (l *MetadataLog) replay(value []byte) error {
 			t.partitions[index].change(r)
 		}
 	case configRecord:
-		l.settings.readConfig(r)
+		l.readConfig(r)
 	case featureLevelRecord:
 		if r.CompactString() == admin.ELRFeature {
 			l.settings.elr = r.Int16() > 0
@@ -72,19 +74,6 @@ func (l *MetadataLog) replay(value []byte) error {
 		delete(l.epochs, id)
 	}
 	return r.Complete()
-}
-
-func (s *clusterSettings) readConfig(r *kbin.Reader) {
-	kind := kmsg.ConfigResourceType(r.Int8())
-	resource := r.CompactString()
-	setting := map[string]*string{"min.insync.replicas": &s.minISR, "unclean.leader.election.enable": &s.unclean}[r.CompactString()]
-	if kind != kmsg.ConfigResourceTypeBroker || resource != "" || setting == nil {
-		return
-	}
-	*setting = ""
-	if value := r.CompactNullableString(); value != nil {
-		*setting = *value
-	}
 }
 
 func readPartition(r *kbin.Reader, topic string, index int, version uint32) *loggedPartition {
