@@ -71,8 +71,9 @@ func (b blindness) blur(c, room *model.Cluster) model.Cluster {
 	room.Topics = append(room.Topics[:0], c.Topics...)
 	blurred := *c
 	blurred.Brokers, blurred.Topics = room.Brokers, room.Topics
-	if b == blindToWhyFencedAndUnclean {
-		blurred.DefaultUnclean, blurred.UncleanOff = false, nil
+	// While the default is on, some rules ask whose setting is in force.
+	if b == blindToWhyFencedAndUnclean && !c.DefaultUnclean {
+		blurred.UncleanOff = nil
 		for i := range room.Topics {
 			room.Topics[i].Unclean = false
 		}

@@ -43,6 +43,8 @@ func TestIndependentSearchCountsAsThePlainOne(t *testing.T) {
 		{"off", "1:2,2:1", "kill stop restart sync lag elect"},
 		{"on", "1:2 min-isr=2\ncreate u assignment=2", "kill restart sync config delete"},
 		{"on", "1:2,1:2 min-isr=2\nreassign t-0 1", "kill restart lag sync"},
+		{"off", "1:2,2:1 min-isr=2", "kill restart feature failover"},
+		{"on", "1\ncreate u assignment=1 unclean=off", "stop restart defaults fail-disk"},
 	} {
 		// With one order for each ISR, a plain search meets each state once too.
 		o := declared(t, c.elr, c.create, c.verbs, ownController)

@@ -27,10 +27,12 @@ func (sp *space) startsWithRecords() bool { return len(sp.records.History) > 0 }
 // recordsAfter returns the records that a trace leaves.
 func recordsAfter(frames []properties.Frame) (r identity.Records) {
 	var before model.Cluster
+	var earlier []model.Command
 	for i := range frames {
-		step := invariants.Step{Before: before, After: frames[i].Cluster, Command: frames[i].Command, Refusal: frames[i].Refusal}
+		step := invariants.Step{Before: before, After: frames[i].Cluster, Command: frames[i].Command, Refusal: frames[i].Refusal, Earlier: earlier}
 		r = followRecords(&r, &step)
 		before = step.After
+		earlier = append(earlier, step.Command)
 	}
 	return r
 }
@@ -84,15 +86,16 @@ func (g *graph) decode(key []byte) (model.Cluster, identity.Records) {
 // events after which it never judges a record again. A test holds the rules to it.
 func lossExcuses(elr bool) map[string]invariants.Events {
 	const unclean, harm, move = invariants.UncleanElection, invariants.DiskHarm, invariants.Move
+	const leftover = invariants.LeftoverElection
 	excuses := map[string]invariants.Events{
 		invariants.CommittedRecordsSurvive: unclean | harm,
-		"unharmed-records-survive":         unclean | harm | move,
+		"unharmed-records-survive":         unclean | harm | move | leftover,
 	}
 	if elr {
-		excuses["loss-needs-last-known-leader"] = unclean | move | invariants.LastKnownLeaderElection
-		excuses[fewKills] = unclean | move
+		excuses["loss-needs-last-known-leader"] = unclean | move | leftover | invariants.LastKnownLeaderElection
+		excuses[fewKills] = unclean | move | leftover
 	} else {
-		excuses["loss-needs-sole-isr-member"] = unclean | invariants.SoleMemberHarm
+		excuses["loss-needs-sole-isr-member"] = unclean | leftover | invariants.SoleMemberHarm
 	}
 	return excuses
 }
@@ -102,20 +105,21 @@ const fewKills = "few-kills-lose-nothing"
 // A recordFilter drops from a search of the model what no rule in force can tell apart.
 type recordFilter struct {
 	excuses     []invariants.Events // of each rule about losses
-	anyExcuse   invariants.Events
+	read        invariants.Events   // by any of them
 	countsKills bool
 }
 
 func (s *search) newRecordFilter(sp *space) *recordFilter {
-	f := &recordFilter{countsKills: sp.mayHaveELR() && s.book.Has(fewKills)}
+	f := &recordFilter{read: invariants.Leftover, countsKills: sp.mayHaveELR() && s.book.Has(fewKills)}
 	rules := lossExcuses(sp.start.ELR)
 	if sp.switchesELR() {
 		maps.Copy(rules, lossExcuses(!sp.start.ELR))
+		f.read = ^invariants.Events(0) // after a switch, one mode's excuses count in the other
 	}
 	for name, excuses := range rules {
 		if s.book.Has(name) {
 			f.excuses = append(f.excuses, excuses)
-			f.anyExcuse |= excuses
+			f.read |= excuses
 		}
 	}
 	return f
@@ -145,7 +149,7 @@ func (f *recordFilter) forget(history invariants.History) invariants.History {
 	kept := make(invariants.History, len(history))
 	for name, h := range history {
 		record := h.Records[0]
-		record.Since &= f.anyExcuse
+		record.Since &= f.read
 		// The count starts anew when a record is committed, and a move ends its use.
 		if !f.countsKills || record.Position == 0 || record.Since&invariants.Move != 0 {
 			h.SpareKills = 0

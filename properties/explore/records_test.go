@@ -1,6 +1,7 @@
 package explore_test
 
 import (
+	"math"
 	"strings"
 	"testing"
 
@@ -41,6 +42,8 @@ func TestSearchesWithRecordsAgree(t *testing.T) {
 		{"on", "1:2 min-isr=2", "kill restart sync produce lose", "", properties.Pass},
 		{"on", "1:2 min-isr=2", "lag reassign produce", "", properties.Pass},
 		{"on", "1:2 min-isr=2\ncreate u assignment=2", "stop restart produce", survive, properties.Pass},
+		{"off", "1:2 min-isr=2", "kill restart produce lose feature", "", properties.Pass},
+		{"off", "1:2", "lag stop produce feature defaults", survive, properties.Fail},
 		{"on", "1:2,1:2 min-isr=2\nreassign t-1 1", "stop reassign produce", survive, properties.Fail},
 		{"on", "1:2,1:2 min-isr=2\nproduce t-1 acks=all", "stop reassign", survive, properties.Fail},
 	} {
@@ -96,12 +99,16 @@ func TestSearchKnowsWhatExcusesALoss(t *testing.T) {
 		c, _ = model.Apply(c, model.Command{Verb: model.Create, Topic: "t", Assignment: []model.IDs{{1}}})
 		for _, rule := range invariants.All() {
 			excuses, isListed := explore.LossExcuses(elr)[rule.Name]
-			for since := invariants.Events(0); rule.AboutRecords && since < 1<<7; since++ {
+			for n := 0; rule.AboutRecords && n <= math.MaxUint8; n++ {
+				since := invariants.Events(n)
 				losing := invariants.Step{
 					Before: c, After: c, Command: model.Command{Verb: model.Sync, Broker: 1}, Reads: map[string][]int{"t-0": {}},
 					History: invariants.History{"t-0": {Records: []invariants.Record{{MetMinISR: true, Position: 1, Since: since}}}},
 				}
 				breaks := rule.Check(&losing).Violation != nil
+				if since&invariants.ELRSwitch != 0 && !breaks {
+					continue // a switch adds excuses, and to follow a record for too long is sound
+				}
 				require.Equal(t, isListed && since&excuses == 0, breaks, "%s with ELR %v, after events %b", rule.Name, elr, since)
 			}
 		}

@@ -7,12 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties"
 	"github.com/leadercheck/leadercheck/properties/explore"
 )
 
-var wholeSpace = flag.Bool("whole-space", false, "compare reused steps with fresh ones over the whole default space")
+var wholeSpace = flag.Bool("whole-space", false, "compare reused steps with fresh ones over whole spaces, the default one among them")
 
 func TestReusedStepsAreThoseThatWouldBeTaken(t *testing.T) {
 	t.Parallel()
@@ -21,9 +22,12 @@ func TestReusedStepsAreThoseThatWouldBeTaken(t *testing.T) {
 		{Brokers: 2, ELR: model.On, MaxStates: 2000},
 		{Start: start(t, "on", "1:2:3 min-isr=2"), Verbs: verbs("kill isolate reassign config"), MaxStates: 2000},
 		{Brokers: 2, Judge: properties.Options{Only: []string{"move-ends-on-target"}}, MaxStates: 2000},
+		{Start: start(t, "on", "1:2"), Verbs: verbs("kill stop restart reassign config defaults"), MaxStates: 1500},
+		{Start: start(t, "on", "1:2"), Verbs: verbs("kill stop restart sync fail-disk feature failover"), Release: "4.0", MaxStates: 1000},
+		{Brokers: 2, Verbs: verbs("kill isolate reassign cordon"), ELR: model.On, Release: "4.4", MaxStates: 500},
 	}
 	if *wholeSpace {
-		spaces = []explore.Options{{}}
+		spaces = []explore.Options{{}, {Brokers: 2, Verbs: gen.Extended().Verbs}, {Brokers: 2, Release: "4.0"}}
 	}
 	for i, o := range spaces {
 		fresh, freshDigest, err := explore.SearchReduced(t.Context(), o, 0)

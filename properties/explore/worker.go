@@ -49,7 +49,7 @@ type worker struct {
 	state    int
 	records  identity.Records // of the state
 	pristine model.Cluster    // a copy of the state that Step never sees
-	history  []model.Command  // what led to the state, if a rule in Extra may read it
+	history  []model.Command  // what led to the state, if a rule in Extra or about records may read it
 	trying   []model.Command  // the commands being tried from the state
 }
 
@@ -90,7 +90,8 @@ func (w *worker) expand(from, to int) {
 		if w.Step != nil {
 			w.pristine = w.g.cluster(w.state)
 		}
-		if w.ownRules {
+		w.history = nil
+		if w.ownRules || len(w.records.History) > 0 {
 			w.history = asSent(w.g.space.scenario(w.g.path(w.state)).Commands())
 		}
 		w.findKnownSteps(&c)

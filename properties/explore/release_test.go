@@ -1,0 +1,133 @@
+package explore_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/explore"
+)
+
+func TestSearchFollowsTheRelease(t *testing.T) {
+	t.Parallel()
+	o := explore.Options{Brokers: 2, Verbs: verbs("kill restart"), NoUnclean: true, Judge: properties.Options{Only: []string{"leader-is-live"}}}
+	assert.Empty(t, search(t, properties.Pass, o).Coverage.Releases)
+	o.Release = "4.0"
+	r := search(t, properties.Fail, o)
+	assert.Equal(t, o.Release, r.Trace.Scenario.Release)
+
+	o.Judge.Only = nil
+	r = search(t, properties.Pass, o)
+	assert.Equal(t, o.Release, r.Release)
+	assert.Contains(t, r.Coverage.Gaps(), "leader-is-live")
+}
+
+func TestReleaseWithoutELRIsSearchedWithItOff(t *testing.T) {
+	o := explore.Options{Brokers: 1, Verbs: verbs("kill restart feature"), Release: "3.9"}
+	r := search(t, properties.Pass, o)
+	assert.Equal(t, []string{"feature"}, r.Coverage.Releases[0].NotDrawn)
+	assert.Equal(t, search(t, properties.Pass, explore.Options{Brokers: 1, Verbs: verbs("kill restart"), ELR: model.Off}).States, r.States)
+
+	o.Verbs = verbs("feature")
+	search(t, properties.Inconclusive, o)
+}
+
+func TestReleasesMustAgree(t *testing.T) {
+	old := start(t, "on", "1:2")
+	old.Release = "4.1"
+	assert.Equal(t, old.Release, search(t, properties.Pass, explore.Options{Start: old, Verbs: verbs("kill")}).Release)
+	for _, o := range []explore.Options{
+		{Release: "4.2", Start: old},
+		{Release: "4.2", Judge: properties.Options{Release: "4.1"}},
+		{Release: "3.9", ELR: model.On},
+		{Release: "3.9", Start: start(t, "on", "1:2")},
+		{Release: "2.8"},
+	} {
+		_, err := explore.Search(t.Context(), o)
+		require.Error(t, err, "%+v", o)
+		_, err = explore.Walk(t.Context(), properties.Pure(model.Apply), o)
+		require.Error(t, err, "%+v", o)
+	}
+}
+
+func TestWalkFollowsTheRelease(t *testing.T) {
+	t.Parallel()
+	newest := properties.Pure(func(c model.Cluster, cmd model.Command) (model.Cluster, model.Refusal) {
+		c.Release = ""
+		return model.Apply(c, cmd)
+	})
+	o := explore.Options{Start: start(t, "on", "1:2 min-isr=2"), Verbs: verbs("kill restart feature"), Release: "4.0"}
+	r, err := explore.Walk(t.Context(), properties.Pure(model.Apply), o)
+	require.NoError(t, err)
+	assert.Equal(t, properties.Pass, r.Verdict, r.Reason)
+	r, err = explore.Walk(t.Context(), newest, o)
+	require.NoError(t, err)
+	assert.Equal(t, properties.Fail, r.Verdict, r.Reason)
+}
+
+// Each space needs the reductions to know of one thing that profile extended or a release adds.
+func TestReductionsHoldUnderNewVerbsAndReleases(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		needs              string
+		release            model.Release
+		elr, create, verbs string
+	}{
+		{"stops and min ISR, before ELR is on", "", "off", "1:2 min-isr=2", "kill stop restart feature"},
+		{"a cap that a feature brings in", "", "off", "1:2,1:2 min-isr=2\nreassign t-0 1", "lag sync feature"},
+		{"a cap that a default brings in", "", "on", "1:2,1:2\nreassign t-0 1", "lag defaults"},
+		{"topics that follow the defaults, and not", "", "on", "1:2\ncreate u assignment=2:1 min-isr=1 unclean=off", "kill restart defaults"},
+		{"a topic that comes to say off", "", "off", "1:2", "kill restart config defaults"},
+		{"disks", "", "on", "1:2,2:1", "stop restart fail-disk failover"},
+		{"cordons", "4.4", "off", "1:2", "cordon uncordon reassign"},
+		{"a leader that is no replica, and a last known one of -1", "4.0", "on", "1:2", "kill restart reassign"},
+		{"quiet registration", "3.9", "off", "1:2 unclean=on", "kill restart unregister join"},
+	} {
+		o := explore.Options{Start: start(t, c.elr, c.create), Verbs: verbs(c.verbs), Release: c.release}
+		plain, reduced, err := explore.Reach(t.Context(), o)
+		require.NoError(t, err)
+		require.Greater(t, len(plain), 10, c.needs)
+		for reached := range plain {
+			require.True(t, reduced[reached], "with %s, the reduced search misses %s", c.needs, reached)
+		}
+
+		// A rule of one's own leaves nothing out of the keys but the epochs.
+		o.Judge.Only = []string{"outage-ends"}
+		short, err := explore.Search(t.Context(), o)
+		require.NoError(t, err)
+		o.Judge.Extra = uncached
+		o.Judge.Only = append(o.Judge.Only, uncached[0].Name)
+		if long := search(t, short.Verdict, o); long.Verdict == properties.Fail {
+			assert.Len(t, short.Trace.Frames, len(long.Trace.Frames), c.needs)
+		}
+
+		o.Judge = properties.Options{}
+		o.NoReduction = true
+		cached := search(t, properties.Pass, o)
+		whole, err := explore.SearchPlainly(t.Context(), o)
+		require.NoError(t, err)
+		assert.Equal(t, []int{whole.States, whole.Transitions}, []int{cached.States, cached.Transitions}, c.needs)
+	}
+}
+
+func TestKeysKeepStopsWhereELRMayComeOn(t *testing.T) {
+	// Only a broker that crashed is refused its seat once ELR is on.
+	o := explore.Options{Start: start(t, "off", "1\nstop 1"), Verbs: verbs("restart feature"), Judge: properties.Options{Only: []string{"outage-ends"}}}
+	search(t, properties.Pass, o)
+	o.Start = start(t, "off", "1\nkill 1")
+	search(t, properties.Fail, o)
+}
+
+func TestOneStartCoversBothModesIfELRIsSwitched(t *testing.T) {
+	o := explore.Options{Brokers: 1, Verbs: verbs("kill restart feature")}
+	both := search(t, properties.Pass, o).States
+	o.ELR = model.Off
+	assert.Equal(t, both, search(t, properties.Pass, o).States)
+
+	// A failure is still the shortest of either start.
+	o.ELR, o.Judge.Only = "", []string{"outage-ends"}
+	assert.False(t, search(t, properties.Fail, o).Trace.Scenario.ELR)
+}
