@@ -39,6 +39,12 @@ func TestScenariosBreakTheirRules(t *testing.T) {
 		"findings/dead-broker-placed-first":         "live-brokers-first-in-every-rack",
 		"findings/former-replica-returns-in-outage": "committed-records-survive",
 		"findings/former-replica-misses-a-write":    "committed-records-survive",
+		"findings/leftover-elr-misses-a-write":      "committed-records-survive",
+		"findings/leftover-last-leader-elected":     "committed-records-survive",
+		"findings/elr-on-during-outage":             "outage-ends",
+		"findings/elr-off-during-outage":            "outage-ends",
+		"findings/default-min-isr-prolongs-outage":  "outage-ends",
+		"findings/nobody-bars-unclean-election":     "outage-ends",
 		"findings/grow-during-move":                 "grow-keeps-replication-factor",
 	} {
 		sc := read(t, filepath.Join("../docs/scenarios", file+".scenario"))

@@ -34,6 +34,11 @@ func TestFindings(t *testing.T) {
 		t.Run(release, func(t *testing.T) {
 			bed := open(t, release)
 			for _, row := range rows {
+				due := strings.TrimSpace(strings.Split(row[3], "|")[column])
+				if due == "-" {
+					assert.False(t, bed.HasELR(), "%s can be run", row[1])
+					continue
+				}
 				// Neither the expect lines nor the placements of 4.3.1 are to be taken on trust.
 				sc := scenarios(t, row[1])[0]
 				bare := scenario.New(sc.ELR && bed.HasELR(), sc.Commands()...)
@@ -41,12 +46,14 @@ func TestFindings(t *testing.T) {
 					bare.Steps[i].Command.Placed, bare.Steps[i].Refusal = nil, sc.Steps[i].Refusal
 				}
 				r := properties.Replay(t.Context(), unexcused(bed.Controller), patient(properties.Options{Only: []string{row[2]}, Tries: 100}), bare)
-				require.NotEqual(t, properties.Inconclusive, r.Verdict, r.String())
+				// Without ELR, a rule about it has nothing to judge.
+				idle := !bed.HasELR() && strings.HasSuffix(r.Reason, "had nothing to judge")
+				require.True(t, idle || r.Verdict != properties.Inconclusive, r.String())
 				shows := "no"
 				if r.Verdict == properties.Fail && r.Culprit().Failure.Rule == row[2] {
 					shows = "yes"
 				}
-				assert.Equal(t, strings.TrimSpace(strings.Split(row[3], "|")[column]), shows, row[1])
+				assert.Equal(t, due, shows, row[1])
 			}
 		})
 	}
@@ -92,6 +99,36 @@ func TestFindingsLeadWithALoss(t *testing.T) {
 			require.Equal(t, properties.Fail, r.Verdict, r.String())
 			assert.Equal(t, rule, r.Culprit().Failure.Rule, r.String())
 			assert.Contains(t, r.String(), "record 1 lost at this step")
+		})
+	}
+}
+
+var lossRow = regexp.MustCompile(`(?m)^\| \[leftover[^]]+\]\(scenarios/(.+)\.scenario\) \|[^|]+\| (.+) \|$`)
+
+// TestFindingsOfLeftoversLoseRecords shows each loss, and the way to avoid it, on real
+// brokers of each release that the page names.
+func TestFindingsOfLeftoversLoseRecords(t *testing.T) {
+	page, err := os.ReadFile("../../docs/findings.md")
+	require.NoError(t, err)
+	rows := lossRow.FindAllStringSubmatch(string(page), -1)
+	require.Len(t, rows, len(scenarios(t, "findings/leftover-*")))
+
+	for _, version := range versions {
+		release := model.Release(version[:strings.LastIndex(version, ".")])
+		if !release.HasELR() || version != DefaultRelease && !*allReleases {
+			continue
+		}
+		t.Run(version, func(t *testing.T) {
+			bed := open(t, version)
+			loses := func(file string) bool {
+				r := properties.Replay(t.Context(), bed.Brokers, patient(properties.Options{Release: release}), scenarios(t, file)...)
+				requirePass(t, r)
+				return len(r.Traces[0].Losses()) > 0
+			}
+			for _, row := range rows {
+				assert.Equal(t, strings.Contains(row[2], version), loses(row[1]), row[1])
+			}
+			assert.False(t, loses("findings/leftovers-cleared"))
 		})
 	}
 }
