@@ -22,7 +22,7 @@ var lossRules = aboutRecords([]Rule{{
 	Check:      noLossWithout(DiskHarm|UncleanElection, always, "no disk lost records and no election was unclean"),
 }, {
 	Name:       "unharmed-records-survive",
-	Statement:  "Unless a disk lost records, an election was unclean or replicas moved with ELR on, no leader lacks a record that was once readable.",
+	Statement:  "Unless a disk lost records, an election was unclean or rested on what a switch of ELR left behind, or replicas moved with ELR on, no leader lacks a record that was once readable.",
 	NeedsReads: true,
 	Check:      noLossWithout(DiskHarm|UncleanElection|Move|LeftoverElection, always, "no disk lost records and no election was unclean"),
 }, {

@@ -78,3 +78,22 @@ func TestARuleThatAReleaseBreaksIsOffOnlyForThatReleaseAndUnlessNamed(t *testing
 		assert.Equal(t, rule, r.Culprit().Failure.Rule)
 	}
 }
+
+func TestALeftoverELRExcusesALossOnlyOnceALeaderIsElectedFromIt(t *testing.T) {
+	const leftover = "join 1 2\ncreate t assignment=1:2 min-isr=2\nstop 2\nfeature elr=off\nconfig t min-isr=1\nproduce t-0 acks=all\n"
+	elected := parse(t, leftover+"restart 2\nkill 1\n")
+	requireVerdict(t, properties.Pass, properties.Replay(t.Context(), reference, options{}, elected))
+	strict := options{Only: []string{invariants.CommittedRecordsSurvive}}
+	requireVerdict(t, properties.Fail, properties.Replay(t.Context(), reference, strict, elected))
+
+	losesAtFailover := intercept(func(_ context.Context, cmd model.Command, out outcome) (outcome, error) {
+		if cmd.Verb == model.Failover {
+			out.Reads = map[string][]int{"t-0": {}}
+		}
+		return out, nil
+	})
+	notElected := parse(t, leftover+"feature elr=on\nfeature elr=off\nfailover\n")
+	for _, rule := range []string{"unharmed-records-survive", "loss-needs-sole-isr-member"} {
+		requireVerdict(t, properties.Fail, properties.Replay(t.Context(), losesAtFailover, options{Only: []string{rule}}, notElected))
+	}
+}
