@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/gen"
+	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
