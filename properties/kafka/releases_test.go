@@ -82,7 +82,7 @@ func TestOldestRelease(t *testing.T) {
 	t.Run("does not pretend to have ELR", func(t *testing.T) {
 		r := properties.Check(t.Context(), bed.Controller, patient(properties.Options{Profile: gen.Profile{ELR: model.On}, Runs: 1}))
 		assert.Equal(t, properties.Inconclusive, r.Verdict)
-		assert.Contains(t, r.Reason, "--release 3.9, or --elr off")
+		assert.Contains(t, r.Reason, "--release 3.9 or --elr off")
 	})
 	t.Run("has no brokers in its JVM", func(t *testing.T) {
 		_, err := bed.Brokers(t.Context(), false)

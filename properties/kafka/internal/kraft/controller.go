@@ -76,7 +76,7 @@ func (p *Pool) StartController(ctx context.Context, elr bool, session time.Durat
 // StartControllerBehind is StartController for one that advertises a proxy's address in place of its own.
 func (p *Pool) StartControllerBehind(ctx context.Context, proxy string, elr bool, session time.Duration) (*Controller, error) {
 	if elr && !p.install.Line().HasELR() {
-		return nil, fmt.Errorf("ELR cannot be on in Kafka %s: use --release %s, or --elr off", p.install.Release, p.install.Line())
+		return nil, fmt.Errorf("ELR cannot be on in Kafka %s: use --release %s or --elr off, and in a scenario `cluster elr=off`", p.install.Release, p.install.Line())
 	}
 	h, err := p.hostForController(ctx)
 	if err != nil {
