@@ -39,7 +39,8 @@ func ExampleApply() {
 func TestApplyIsPureDeterministicAndTotal(t *testing.T) {
 	ids := rapid.SliceOfN(rapid.Map(rapid.IntRange(-1, 4), func(n int) model.BrokerID { return model.BrokerID(n) }), 0, 4)
 	rapid.Check(t, func(t *rapid.T) {
-		c, commands := gen.Commands(t, gen.Full())
+		c, commands := gen.Commands(t, gen.Extended())
+		c.Release = rapid.SampledFrom(model.Releases()).Draw(t, "release")
 		nonsense := model.Command{Verb: model.Given, Topic: "t", Fields: model.AllFields, State: &model.Partition{
 			Leader: 2, Replicas: ids.Draw(t, "replicas"), ISR: ids.Draw(t, "isr"), ELR: ids.Draw(t, "elr"), Adding: ids.Draw(t, "adding"),
 		}}
@@ -63,11 +64,15 @@ func TestPlacerKeepsThePlacementRulesOnAnySeed(t *testing.T) {
 		c := model.Cluster{Seed: rapid.Uint64().Draw(t, "seed")}
 		for id := range model.BrokerID(rapid.IntRange(1, 12).Draw(t, "brokers")) {
 			status := rapid.SampledFrom([]model.Status{model.Live, model.Live, model.Killed}).Draw(t, "status")
-			c.Brokers = append(c.Brokers, model.Broker{ID: id, Status: status, Rack: rapid.SampledFrom([]string{"", "a", "b", "c"}).Draw(t, "rack")})
+			rack := rapid.SampledFrom([]string{"", "a", "b", "c"}).Draw(t, "rack")
+			cordoned := rapid.SampledFrom([]bool{false, false, false, true}).Draw(t, "cordoned")
+			c.Brokers = append(c.Brokers, model.Broker{ID: id, Status: status, Rack: rack, Cordoned: cordoned})
 		}
 		c.Brokers[0].Status = model.Live
+		c.Brokers[0].Cordoned = false
+		placeable := slices.DeleteFunc(slices.Clone(c.Brokers), func(b model.Broker) bool { return b.Cordoned })
 		step := invariants.Step{Before: c, Command: model.Command{
-			Verb: model.Create, Topic: "t", Partitions: rapid.IntRange(1, 40).Draw(t, "partitions"), RF: rapid.IntRange(1, len(c.Brokers)).Draw(t, "rf"),
+			Verb: model.Create, Topic: "t", Partitions: rapid.IntRange(1, 40).Draw(t, "partitions"), RF: rapid.IntRange(1, len(placeable)).Draw(t, "rf"),
 		}}
 		step.After, step.Refusal = model.Apply(c, step.Command)
 		require.Equal(t, model.Accepted, step.Refusal)
