@@ -19,6 +19,27 @@ func TestModelReplaysWhatKafkaDid(t *testing.T) {
 	assert.Greater(t, r.Steps, 4000)
 }
 
+// Each switch in the model must be needed by some recording, on either side of it.
+func TestRecordingsTellReleasesApart(t *testing.T) {
+	for recorded, others := range map[model.Release][]model.Release{
+		"3.9": {"4.0", "4.3"},
+		"4.0": {"4.1", "4.3"},
+		"4.1": {"4.0", "4.3"},
+		"4.2": {"4.3"},
+		"4.3": {"4.2", "4.4"},
+		"4.4": {"4.3"},
+	} {
+		recordings := read(t, "testdata/recordings/release-"+string(recorded)+"-*.scenario")
+		for _, other := range others {
+			for _, sc := range recordings {
+				sc.Release = other
+			}
+			r := properties.Replay(t.Context(), reference, properties.Options{}, recordings...)
+			assert.Equal(t, properties.Fail, r.Verdict, "the recordings of %s, as %s", recorded, other)
+		}
+	}
+}
+
 func TestModelDoesNotCopyKafkasFaults(t *testing.T) {
 	for _, sc := range read(t, "../docs/scenarios/faults/*.scenario") {
 		r := properties.Replay(t.Context(), reference, properties.Options{}, sc)

@@ -71,11 +71,8 @@ type Note struct {
 
 	Urgent bool `json:"urgent,omitempty"` // something is broken now, so it is shown with the present harms
 
-	fixInput *Election
+	fixInput *Election // what belongs in the FILE that ends Fix, if it names one
 }
-
-// FixInput returns what belongs in the FILE that ends the note's Fix, or nil if it names none.
-func (n Note) FixInput() *Election { return n.fixInput }
 
 // An Election lists partitions, in the form that kafka-leader-election reads.
 type Election struct {
