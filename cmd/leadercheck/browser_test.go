@@ -138,3 +138,13 @@ func TestBrowserShowsReadsLossesAndFailedDisks(t *testing.T) {
 	assert.NotContains(t, texts[1], "Lost at this step")
 	assert.Regexp(t, `✕ failed disk\s+replica 2\s+was ● in sync`, texts[2])
 }
+
+func TestBrowserShowsTheReleaseAndTheClustersSettings(t *testing.T) {
+	s := newShell(t)
+	s.expect(exitPass, "leadercheck replay docs/scenarios/releases/last-leader-none-4.1.scenario --html page.html")
+	texts := s.browse("End", "What was covered")
+	assert.Contains(t, texts[0], "Held to release 4.1.")
+	assert.NotContains(t, texts[0], "ELR turned on")
+	assert.Contains(t, texts[1], "The cluster now has ELR turned on.")
+	assert.Contains(t, texts[2], "Off, as the release itself breaks them: move-ends-when-ready")
+}
