@@ -15,6 +15,7 @@ const (
 
 	snapshotForgetsELR      = "snapshot-forgets-elr"
 	snapshotRevivesSettings = "snapshot-revives-deleted-settings"
+	failoverFencesAgain     = "failover-fences-again"
 )
 
 // Excuses looks in the log, before cmd is sent, for the exact conditions of
@@ -65,3 +66,22 @@ func excuseOn(fault, otherwise string) func(model.Refusal) string {
 		return otherwise
 	}
 }
+
+// forgetsOnlyELRs reports whether after differs from before, and only in that
+// every ELR and last known leader is gone.
+func forgetsOnlyELRs(before, after []model.Partition) bool {
+	return !slices.EqualFunc(before, after, samePartition) && slices.EqualFunc(before, after, func(was, is model.Partition) bool {
+		was.ELR, was.LastKnownELR = nil, nil
+		return samePartition(was, is)
+	})
+}
+
+// changesOnlySeatsOf reports whether after differs from before, and only in
+// partitions that had one of those brokers in their ISR.
+func changesOnlySeatsOf(brokers func(model.BrokerID) bool, before, after []model.Partition) bool {
+	return !slices.EqualFunc(before, after, samePartition) && slices.EqualFunc(before, after, func(was, is model.Partition) bool {
+		return samePartition(was, is) || slices.ContainsFunc(was.ISR, brokers)
+	})
+}
+
+func samePartition(p, q model.Partition) bool { return model.Compare(p, q) == 0 && p.Diff(&q) == 0 }

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,18 +31,40 @@ func (p *Played) failover(ctx context.Context) error {
 		// An error code in err did not answer the command, so it is no refusal.
 		return admin.Spoiled(fmt.Errorf("restarting the controller: %s", err.Error()))
 	}
-	if fromSnapshot && !p.Log.settings.elr && forgetsOnlyELRs(before, p.Log.Partitions()) {
+	switch after := p.Log.Partitions(); {
+	case fromSnapshot && !p.Log.settings.elr && forgetsOnlyELRs(before, after):
 		p.lateExcuse = snapshotForgetsELR
+	case !slices.EqualFunc(before, after, samePartition):
+		return nil // nothing that follows may excuse this
+	}
+	// Live brokers find the new controller. In 3.9 no session lapses until one has.
+	if err := p.keepAlive(ctx); err != nil {
+		return err
+	}
+	if p.release == "4.0" {
+		return p.expireFencedSessions(ctx)
 	}
 	return nil
 }
 
-// forgetsOnlyELRs reports whether after is before with every ELR and last known leader emptied.
-func forgetsOnlyELRs(before, after []model.Partition) bool {
-	return slices.EqualFunc(before, after, func(was, is model.Partition) bool {
-		was.ELR, was.LastKnownELR = nil, nil
-		return model.Compare(was, is) == 0 && was.Diff(&is) == 0
-	})
+// expireFencedSessions waits out the sessions that a new controller of 4.0 gives even to
+// fenced brokers. Until then they cannot register, and then they are fenced once more.
+func (p *Played) expireFencedSessions(ctx context.Context) error {
+	before := p.Log.Partitions()
+	fencings := maps.Clone(p.Log.fencings)
+	for _, b := range p.brokers {
+		if b.live || p.Log.fencings[b.id] > fencings[b.id] {
+			continue
+		}
+		if err := p.expireSession(ctx, b); err != nil {
+			return err
+		}
+	}
+	isFenced := func(id model.BrokerID) bool { return p.Log.fenced[id] }
+	if changesOnlySeatsOf(isFenced, before, p.Log.Partitions()) {
+		p.lateExcuse = cmp.Or(p.lateExcuse, failoverFencesAgain)
+	}
+	return nil
 }
 
 // restart shuts the controller down and starts another on its data. The new one

@@ -23,9 +23,10 @@ type Played struct {
 	brokers  []*playedBroker
 	unusable bool // the controller is no good for another run
 
-	usedDirectories map[model.BrokerID]int // how many of each broker's spare ones
-	failovers       int
-	lateExcuse      string // one that showed only while the command ran
+	usedDirectories    map[model.BrokerID]int // how many of each broker's spare ones
+	replaysEarlierRuns bool                   // the run began with no snapshot, on a controller that had been used
+	failovers          int
+	lateExcuse         string // one that showed only while the command ran
 }
 
 // Apply makes Played a [properties.Target].
@@ -39,7 +40,7 @@ func (p *Played) Apply(ctx context.Context, cmd model.Command) (out properties.O
 	if out.Refusal == model.UnknownServerError || errors.Is(err, properties.ErrSpoiled) {
 		p.unusable = true
 	}
-	if out.Refusal != model.UnknownServerError && p.Log.hasRevivedSetting() {
+	if cmd.Verb != model.Failover && out.Refusal != model.UnknownServerError && p.Log.hasRevivedSetting() {
 		p.lateExcuse = cmp.Or(p.lateExcuse, snapshotRevivesSettings)
 	}
 	out.Partitions = p.Log.Partitions()
@@ -96,7 +97,8 @@ func (p *Played) Close() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	p.runs++
-	mayRevive := p.failovers > 0 && len(p.Log.deletedSettings) > 0
+	// A controller that has replayed a deletion may write the deleted settings into its next snapshot.
+	mayRevive := p.failovers > 0 && (p.replaysEarlierRuns || len(p.Log.deletedSettings) > 0)
 	if p.unusable || mayRevive || len(p.Log.stale) > 0 || p.runs >= maxRunsPerController || p.empty(ctx) != nil {
 		p.Stop()
 	} else {

@@ -58,8 +58,11 @@ func (p *Pool) hostForController(ctx context.Context) (*host, error) {
 // Played returns an empty cluster whose brokers are played from Go.
 func (p *Pool) Played(ctx context.Context, elr bool) (*Played, error) {
 	if c := p.takeIdle(elr); c != nil {
+		if !p.failsOver.Load() {
+			return &Played{Controller: c, pool: p, replaysEarlierRuns: true}, nil
+		}
 		// A snapshot keeps a failover from replaying the runs before this one.
-		if !p.failsOver.Load() || c.writeSnapshot(ctx) == nil {
+		if c.writeSnapshot(ctx) == nil {
 			return &Played{Controller: c, pool: p}, nil
 		}
 		c.Stop()
