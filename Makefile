@@ -5,6 +5,7 @@ RAPID_SEED ?= 1
 GATE_RUNS ?= 100000
 GATE_SEEDS ?= 20
 RELEASE_STEPS ?= 50000
+EXTENDED_STEPS ?= 200000
 KAFKA_SKIP ?=
 GOLANGCI := github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 ACTIONLINT := github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
@@ -12,7 +13,7 @@ APIDIFF := golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 RELEASED := c6e8ac5fe02f85d70f421595ab26968f58b0ac2d
 
 .DEFAULT_GOAL := help
-.PHONY: help build install demo test test-race test-kafka test-browser serve-rows findings releases outside losses gate shortest fuzz fuzz-readers bench bench-kafka lint apidiff
+.PHONY: help build install demo test test-race test-kafka test-browser serve-rows findings releases extended outside losses gate shortest fuzz fuzz-readers bench bench-kafka lint apidiff
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -40,11 +41,15 @@ test-kafka: ## Hold the model to real Kafka; needs a JDK 17, Maven and kcat
 	$(GO) test -tags kafka -count 1 -timeout 30m ./cmd/leadercheck -run Kafka -short -skip '$(KAFKA_SKIP)'
 
 findings: ## Check docs/findings.md and docs/releases.md against six Kafka releases
-	$(GO) test -tags kafka -count 1 -timeout 60m -p 1 ./properties/kafka ./cmd/leadercheck -v -run 'Findings|Rediscovers|ReleaseScenarios|ManualOnKafka' -releases
+	$(GO) test -tags kafka -count 1 -timeout 60m -p 1 ./properties/kafka ./properties/kafka/internal/kraft ./cmd/leadercheck -v -run 'Findings|Rediscovers|ReleaseScenarios|ManualOnKafka' -releases
 
 releases: ## Hold each other Kafka release to its own model for RELEASE_STEPS steps, and a fifth as many of profile extended
 	@test '$(RELEASE_STEPS)' -gt 0
 	$(GO) test -tags kafka -count 1 -timeout 120m ./properties/kafka -v -run EachReleaseIsItsModel -release-steps $(RELEASE_STEPS)
+
+extended: ## Hold the model to real Kafka for at least EXTENDED_STEPS steps of profile extended
+	@test '$(EXTENDED_STEPS)' -gt 0
+	$(GO) test -tags kafka -count 1 -timeout 120m ./properties/kafka -v -run ExtendedIsTheModel -extended-steps $(EXTENDED_STEPS)
 
 outside: ## Check docs/outside-subjects.md; needs a JDK 17, Maven and Python 3.10
 	$(GO) test -tags outside -count 1 -timeout 90m ./cmd/leadercheck -v -run OutsideSubjects

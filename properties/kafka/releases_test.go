@@ -19,8 +19,9 @@ import (
 var versions = []string{"3.9.1", "4.0.2", "4.1.2", "4.2.2", DefaultRelease, "4.4.0"}
 
 var (
-	releaseSteps = flag.Int("release-steps", 0, "how many steps TestEachReleaseIsItsModel makes against each release, at least")
-	releaseSeed  = flag.Uint64("release-seed", 1, "the first of its seeds")
+	releaseSteps  = flag.Int("release-steps", 0, "how many steps TestEachReleaseIsItsModel makes against each release, at least")
+	extendedSteps = flag.Int("extended-steps", 3000, "how many steps TestExtendedIsTheModel makes, at least")
+	releaseSeed   = flag.Uint64("release-seed", 1, "the first of their seeds")
 )
 
 // TestEachReleaseIsItsModel holds every version but the default to the model and rules of its own release.
@@ -40,6 +41,10 @@ func TestEachReleaseIsItsModel(t *testing.T) {
 	}
 }
 
+func TestExtendedIsTheModel(t *testing.T) {
+	passSteps(t, open(t, DefaultRelease), gen.Extended(), *extendedSteps)
+}
+
 // passSteps makes random runs, on one seed after another, until so many steps have passed.
 func passSteps(t *testing.T, bed *Bed, profile gen.Profile, steps int) {
 	o := patient(properties.Options{Release: bed.install.Line(), Profile: profile, Runs: 100, Seed: *releaseSeed})
@@ -49,6 +54,7 @@ func passSteps(t *testing.T, bed *Bed, profile gen.Profile, steps int) {
 	for ; made < steps; o.Seed++ {
 		r := properties.Check(t.Context(), bed.Controller, o)
 		require.Equal(t, properties.Pass, r.Verdict, "seed %d\n%s", o.Seed, r)
+		require.Positive(t, r.Steps)
 		made += r.Steps
 		for _, excused := range r.Coverage.Excused {
 			apart[excused.Name] += excused.Count

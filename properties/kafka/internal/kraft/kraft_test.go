@@ -63,3 +63,38 @@ func TestUnknownVerbsAreDeclined(t *testing.T) {
 		require.ErrorIs(t, err, properties.ErrUnsupported)
 	}
 }
+
+func TestAFailoverIsExcusedOnlyForItsDocumentedChanges(t *testing.T) {
+	offline := model.Partition{Topic: "t", Leader: model.NoLeader, Replicas: model.IDs{1, 2}, ELR: model.IDs{1}, LastKnownELR: model.IDs{1}}
+	forgotten := offline
+	forgotten.ELR, forgotten.LastKnownELR = nil, nil
+	elected := forgotten
+	elected.Leader, elected.ISR = 2, model.IDs{2}
+	rows := func(all ...model.Partition) []model.Partition { return all }
+
+	assert.True(t, forgetsOnlyELRs(rows(offline), rows(forgotten)))
+	assert.False(t, forgetsOnlyELRs(rows(forgotten), rows(forgotten)))
+	assert.False(t, forgetsOnlyELRs(rows(offline), rows(elected)))
+	assert.False(t, forgetsOnlyELRs(rows(offline), nil))
+
+	assert.True(t, changesOnlySeatsOf(model.IDs{2}.Has, rows(elected), rows(forgotten)))
+	assert.False(t, changesOnlySeatsOf(model.IDs{1}.Has, rows(elected), rows(forgotten)))
+	assert.False(t, changesOnlySeatsOf(model.IDs{2}.Has, rows(elected), rows(elected)))
+}
+
+func TestOnlyADeletedValueCountsAsRevived(t *testing.T) {
+	l, minISR := newMetadataLog(), topicSetting{"t", "min.insync.replicas"}
+	l.topicSettings[minISR] = "2"
+	l.deleteTopicSettings("t")
+	assert.True(t, l.noteRevived(map[topicSetting]string{minISR: "2"}))
+	assert.False(t, l.hasRevivedSetting(), "no topic has the name")
+
+	l.topics[newUUID()] = &loggedTopic{name: "t"}
+	assert.True(t, l.hasRevivedSetting())
+	assert.False(t, l.noteRevived(map[topicSetting]string{minISR: "3"}))
+	assert.False(t, l.hasRevivedSetting())
+
+	l.topicSettings[minISR] = "2"
+	assert.True(t, l.noteRevived(map[topicSetting]string{minISR: "2"}))
+	assert.False(t, l.hasRevivedSetting(), "the new topic has set it")
+}
