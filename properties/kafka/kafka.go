@@ -66,7 +66,7 @@ func (b *Bed) HasELR() bool { return b.install.Line().HasELR() }
 func (b *Bed) Close() { b.pool.Close() }
 
 // Controller is a [properties.Factory] for a real KRaft controller whose brokers
-// are played from Go. It does every command, and is safe to run in parallel.
+// are played from Go. It does every command of profile extended, and is safe to run in parallel.
 func (b *Bed) Controller(ctx context.Context, elr bool) (properties.Target, error) {
 	played, err := b.pool.Played(ctx, elr)
 	if err != nil {
