@@ -76,7 +76,8 @@ var causes = []struct {
 	{model.PreferredLeaderNotAvailable, nobodyToElect(model.Preferred)},
 	{model.EligibleLeadersNotAvailable, nobodyToElect(model.Unclean)},
 	{model.LeaderNotAvailable, func(s *Step) certainty {
-		return certainIf(s.is(model.Produce) && s.named() != nil && s.named().Leader == model.NoLeader)
+		p := s.named()
+		return certainIf(s.is(model.Produce) && p != nil && (!s.Before.Live(p.Leader) || !p.Replicas.Has(p.Leader)))
 	}},
 	{model.NotEnoughReplicas, func(s *Step) certainty {
 		if s.writesUnderMinISR() {

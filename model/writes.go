@@ -9,7 +9,7 @@ func (c *Cluster) produce(cmd *Command) Refusal {
 		return NotApplicable
 	case p == nil:
 		return UnknownTopicOrPartition
-	case p.Leader == NoLeader:
+	case !c.Live(p.Leader) || !p.Replicas.Has(p.Leader): // release 4.0 may elect such a one
 		return LeaderNotAvailable
 	case cmd.Acks == AcksAll && c.UnderMinISR(p):
 		return NotEnoughReplicas

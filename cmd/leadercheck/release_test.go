@@ -32,6 +32,21 @@ func TestEveryFormatNamesTheReleaseAndWhatItLeavesOut(t *testing.T) {
 	}
 }
 
+func TestSearchNamesTheReleaseAndWhatItLeavesOut(t *testing.T) {
+	s := newShell(t)
+	const command = "leadercheck explore --release 3.9 --profile extended --brokers 1"
+	assert.Regexp(t, `(?s)Held to release 3\.9\.\nOff for release 3\.9.*move-ends-when-ready.*lacks them:\n  feature, cordon, uncordon`,
+		s.expect(exitPass, command+" --html page.html").stdout)
+	assert.Contains(t, s.read("page.html"), `{"release":"3.9","rules_off":[`)
+	assert.Contains(t, s.expect(exitPass, command+" --format junit").stdout, "left out for release 3.9")
+	result := s.json(exitPass, command)
+	assert.Equal(t, "3.9", result["release"])
+	assert.Contains(t, result, "releases")
+
+	found := s.json(exitFail, "leadercheck explore --release 4.0 --brokers 2 --verbs kill,restart --rule leader-is-live")
+	assert.Subset(t, s.json(exitFail, found["replay"].(string)), map[string]any{"rule": "leader-is-live", "release": "4.0"})
+}
+
 func TestFailureUnderAReleaseReplays(t *testing.T) {
 	s := newShell(t)
 	for _, flags := range []string{
@@ -62,6 +77,9 @@ func TestWhatAReleaseLacksIsNamed(t *testing.T) {
 		"test --release 3.9 --elr on":                             "release 3.9 has no Eligible Leader Replicas",
 		"test --release 3.9 --verbs join,feature":                 "release 3.9 has no feature",
 		"test --release 4.2 --verbs join,cordon":                  "release 4.2 has no cordon",
+		"explore --release 3.9 --elr on":                          "release 3.9 has no Eligible Leader Replicas",
+		"explore --release 4.2 --verbs kill,cordon":               "release 4.2 has no cordon",
+		"explore --release 3.9 on.scenario":                       "on.scenario:1: release 3.9 has no Eligible",
 		"replay --release 3.9 on.scenario":                        "on.scenario:1: release 3.9 has no Eligible",
 		"replay --release 4.3 " + scenarios + "move-4.2.scenario": "move-4.2.scenario:2: the scenario is for release 4.2, but 4.3",
 		"serve --elr on " + scenarios + "elr-3.9.scenario":        "elr-3.9.scenario:2: this line contradicts --elr on",

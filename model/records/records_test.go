@@ -65,6 +65,15 @@ func TestWhatTheRecordingsLeaveOut(t *testing.T) {
 			expect t-0 read=1
 			reassign t-0 2,1
 			expect t-0 read=1,2`,
+		"a lower default waits for a write too": `
+			create u assignment=1:2
+			defaults min-isr=2
+			lag 2 u-0
+			produce u-0 acks=1
+			defaults min-isr=1
+			expect u-0 elr= read=
+			produce u-0 acks=all
+			expect u-0 read=1,2`,
 		"an unregistered broker keeps its disk": `
 			stop 2
 			stop 1

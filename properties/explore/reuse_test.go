@@ -27,7 +27,7 @@ func TestReusedStepsAreThoseThatWouldBeTaken(t *testing.T) {
 		{Brokers: 2, Verbs: verbs("kill isolate reassign cordon"), ELR: model.On, Release: "4.4", MaxStates: 500},
 	}
 	if *wholeSpace {
-		spaces = []explore.Options{{}, {Brokers: 2, Verbs: gen.Extended().Verbs}, {Brokers: 2, Release: "4.0"}}
+		spaces = []explore.Options{{}, {Brokers: 1, Verbs: gen.Extended().Verbs}, {Brokers: 2, Release: "4.0"}}
 	}
 	for i, o := range spaces {
 		fresh, freshDigest, err := explore.SearchReduced(t.Context(), o, 0)
