@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/leadercheck/leadercheck/gen"
+	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
 )
@@ -48,6 +49,10 @@ func TestBrokers(t *testing.T) {
 		r := properties.Check(t.Context(), bed.Brokers, patient(properties.Options{Profile: gen.Records(), Runs: 8, Seed: 1}))
 		requirePass(t, r)
 		t.Log(r)
+	})
+	t.Run("are the model when defaults and ELR change", func(t *testing.T) {
+		profile := gen.Profile{Verbs: append(model.VerbsIn(model.InRecords), model.Defaults, model.Feature)}
+		requirePass(t, properties.Check(t.Context(), bed.Brokers, patient(properties.Options{Profile: profile, Runs: 4, Seed: 1})))
 	})
 	t.Run("leave no folder once closed", func(t *testing.T) {
 		assert.Eventually(t, func() bool {
