@@ -83,7 +83,8 @@ func (c *Cluster) sync(ctx context.Context, cmd model.Command) error {
 		return c.syncPartition(ctx, cmd)
 	}
 	for _, p := range c.log.Partitions() {
-		if p.Leader != model.NoLeader && p.Replicas.Has(cmd.Broker) && !p.ISR.Has(cmd.Broker) {
+		serves := c.isLive(p.Leader) && p.Replicas.Has(p.Leader) // release 4.0 may elect a leader that does not
+		if serves && p.Replicas.Has(cmd.Broker) && !p.ISR.Has(cmd.Broker) {
 			cmd.Topic = p.Topic
 			cmd.Partition = p.Index
 			if err := c.syncPartition(ctx, cmd); err != nil {
