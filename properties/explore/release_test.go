@@ -113,12 +113,22 @@ func TestReductionsHoldUnderNewVerbsAndReleases(t *testing.T) {
 	}
 }
 
-func TestKeysKeepStopsWhereELRMayComeOn(t *testing.T) {
-	// Only a broker that crashed is refused its seat once ELR is on.
-	o := explore.Options{Start: start(t, "off", "1\nstop 1"), Verbs: verbs("restart feature"), Judge: properties.Options{Only: []string{"outage-ends"}}}
-	search(t, properties.Pass, o)
-	o.Start = start(t, "off", "1\nkill 1")
-	search(t, properties.Fail, o)
+func TestKeysKeepStopsAndMinISRWhereELRMayComeOn(t *testing.T) {
+	for _, c := range []struct {
+		create, verbs, rule string
+		verdict             properties.Verdict
+	}{
+		// Once ELR is on, only a broker that crashed is refused its seat.
+		{"1\nstop 1", "restart feature", "outage-ends", properties.Pass},
+		{"1\nkill 1", "restart feature", "outage-ends", properties.Fail},
+		// A removed replica enters the ELR only under min ISR.
+		{"1:2 min-isr=2", "reassign feature", "elr-within-replicas", properties.Fail},
+	} {
+		o := explore.Options{Start: start(t, "off", c.create), Verbs: verbs(c.verbs), Judge: properties.Options{Only: []string{c.rule}}}
+		search(t, c.verdict, o)
+		o.NoReduction = true
+		search(t, c.verdict, o)
+	}
 }
 
 func TestOneStartCoversBothModesIfELRIsSwitched(t *testing.T) {
