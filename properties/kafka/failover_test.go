@@ -20,6 +20,7 @@ func TestFailoverFindings(t *testing.T) {
 		"snapshot-revives-deleted-settings": versions,
 		"snapshot-forgets-elr":              versions[1:],
 		"failover-fences-again":             {"4.0.2"},
+		"controller-cannot-restart":         {"4.0.2", "4.1.2"},
 	}
 	for _, version := range versions {
 		if version != DefaultRelease && !*allReleases {
@@ -36,15 +37,20 @@ func TestFailoverFindings(t *testing.T) {
 				if slices.Contains(releases, version) {
 					due = []properties.Count{{Name: name, Count: 1}}
 				}
-				assert.ElementsMatch(t, due, countedApart(t, bed, sc.ELR, sc.Commands()), name)
+				assert.ElementsMatch(t, due, countedApart(t, bed, sc, due != nil), name)
 			}
 		})
 	}
 }
 
-func countedApart(t *testing.T, bed *Bed, elr bool, commands []model.Command) []properties.Count {
+// countedApart replays the commands of sc, and expects its last answer only where the finding shows.
+func countedApart(t *testing.T, bed *Bed, sc *scenario.Scenario, shows bool) []properties.Count {
 	t.Helper()
-	r := properties.Replay(t.Context(), bed.Controller, patient(properties.Options{Release: bed.install.Line()}), scenario.New(elr, commands...))
+	bare := scenario.New(sc.ELR, sc.Commands()...)
+	if shows {
+		bare.Steps[len(bare.Steps)-1].Refusal = sc.Steps[len(sc.Steps)-1].Refusal
+	}
+	r := properties.Replay(t.Context(), bed.Controller, patient(properties.Options{Release: bed.install.Line()}), bare)
 	requirePass(t, r)
 	return r.Coverage.Excused
 }

@@ -118,10 +118,10 @@ func (c *Controller) launch(ctx context.Context, request ...string) error {
 		if pending = flush(ctx, c.client); pending == nil {
 			pending = c.Log.Refresh(ctx)
 		}
-		return pending == nil, nil
+		return pending == nil, c.host.exitError()
 	})
 	if err != nil {
-		return fmt.Errorf("%w: %s", err, pending.Error()) // not to be taken for a refusal
+		return fmt.Errorf("%w: %s", err, fmt.Sprint(pending)) // not to be taken for a refusal
 	}
 	return nil
 }

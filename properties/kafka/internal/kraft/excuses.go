@@ -16,6 +16,7 @@ const (
 	snapshotForgetsELR      = "snapshot-forgets-elr"
 	snapshotRevivesSettings = "snapshot-revives-deleted-settings"
 	failoverFencesAgain     = "failover-fences-again"
+	cannotRestart           = "controller-cannot-restart"
 )
 
 // Excuses looks in the log, before cmd is sent, for the exact conditions of

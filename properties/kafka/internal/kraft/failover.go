@@ -11,6 +11,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
 
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties/kafka/internal/admin"
@@ -28,6 +31,10 @@ func (p *Played) failover(ctx context.Context) error {
 	p.pool.failsOver.Store(true)
 	before := p.Log.Partitions()
 	if err := p.restart(ctx, fromSnapshot); err != nil {
+		if p.release.Before("4.2") && p.Log.clearsDeletedTopic && p.diedClearingELRs() {
+			p.lateExcuse = cannotRestart
+			return kerr.UnknownServerError
+		}
 		// An error code in err did not answer the command, so it is no refusal.
 		return admin.Spoiled(fmt.Errorf("restarting the controller: %s", err.Error()))
 	}
@@ -45,6 +52,16 @@ func (p *Played) failover(ctx context.Context) error {
 		return p.expireFencedSessions(ctx)
 	}
 	return nil
+}
+
+// diedClearingELRs reports whether Kafka has ended the JVM for a fault in replaying a ClearElrRecord.
+func (c *Controller) diedClearingELRs() bool {
+	select {
+	case <-c.host.process.Exited():
+		return strings.Contains(c.host.process.Log(), "maybeReplayClearElrRecord")
+	case <-time.After(5 * time.Second):
+		return false
+	}
 }
 
 // expireFencedSessions waits out the sessions that a new controller of 4.0 gives even to
@@ -94,6 +111,8 @@ func (c *Controller) restart(ctx context.Context, fromSnapshot bool) error {
 
 func (c *Controller) writeSnapshot(ctx context.Context) (err error) {
 	c.snapshot, err = c.inspect(ctx, "write-snapshot")
+	clear(c.Log.newTopics)
+	c.Log.clearsDeletedTopic = false
 	return err
 }
 

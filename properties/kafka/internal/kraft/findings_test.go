@@ -36,7 +36,7 @@ func TestFindingsWithoutAScenario(t *testing.T) {
 			defer pool.Close()
 
 			t.Run("a deleted topic's directory fails", func(t *testing.T) {
-				assert.NoError(t, failDirectoryOfDeletedTopic(t, pool, false))
+				require.NoError(t, failDirectoryOfDeletedTopic(t, pool, false))
 				if install.Line().HasELR() {
 					assert.ErrorIs(t, failDirectoryOfDeletedTopic(t, pool, true), kerr.UnknownServerError)
 				}
@@ -78,9 +78,9 @@ func growByTooMuch(t *testing.T, pool *Pool) {
 	require.NoError(t, p.Log.Refresh(t.Context()), "the controller has resigned")
 	if p.release.Before("4.4") {
 		assert.ErrorIs(t, err, kerr.UnknownServerError)
-		assert.Equal(t, 1+model.MaxPartitions, len(p.Log.Partitions()))
+		assert.Len(t, p.Log.Partitions(), 1+model.MaxPartitions)
 	} else {
 		assert.ErrorIs(t, err, kerr.PolicyViolation)
-		assert.Equal(t, 1, len(p.Log.Partitions()))
+		assert.Len(t, p.Log.Partitions(), 1)
 	}
 }

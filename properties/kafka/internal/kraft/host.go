@@ -96,6 +96,14 @@ func (h *host) retire() {
 	h.retired = true
 }
 
+// exitError is nil while the JVM runs.
+func (h *host) exitError() error {
+	if h.process.Alive() {
+		return nil
+	}
+	return ExitError("the controller's JVM", h.process)
+}
+
 // ask is call for a request that has no value.
 func (h *host) ask(ctx context.Context, words ...string) error {
 	_, err := h.call(ctx, words...)

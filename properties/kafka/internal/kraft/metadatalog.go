@@ -39,6 +39,10 @@ type MetadataLog struct {
 	// Kafka indexes ELRs by broker, and forgets to update the index when a change
 	// of min ISR clears them. stale has the topics for which that has happened.
 	stale map[model.BrokerID][]uuid
+
+	// Before 4.2, Kafka cannot replay the creation of a topic, its deletion, and then the clearing of every ELR.
+	newTopics          map[string]uuid // the last of each name that was created since the last snapshot
+	clearsDeletedTopic bool            // the log has that sequence since the last snapshot
 }
 
 type loggedTopic struct {
@@ -58,6 +62,7 @@ func newMetadataLog() *MetadataLog {
 		topics: map[uuid]*loggedTopic{}, epochs: map[model.BrokerID]int64{},
 		fenced: map[model.BrokerID]bool{}, fencings: map[model.BrokerID]int{}, stale: map[model.BrokerID][]uuid{},
 		topicSettings: map[topicSetting]string{}, deletedSettings: map[topicSetting][]string{}, revived: map[topicSetting]bool{},
+		newTopics: map[string]uuid{},
 	}
 }
 

@@ -32,6 +32,7 @@ func (l *MetadataLog) replay(value []byte) error {
 		name := r.CompactString()
 		id := r.Uuid()
 		l.topics[id] = &loggedTopic{id, name, map[int]*loggedPartition{}}
+		l.newTopics[name] = id
 	case removeTopicRecord:
 		if t := l.topics[r.Uuid()]; t != nil {
 			l.deleteTopicSettings(t.name)
@@ -110,6 +111,11 @@ func (p *loggedPartition) change(r *kbin.Reader) {
 }
 
 func (l *MetadataLog) clearELRs(name string) {
+	for _, id := range l.newTopics {
+		if name == "" && l.topics[id] == nil {
+			l.clearsDeletedTopic = true
+		}
+	}
 	for _, t := range l.topics {
 		for _, p := range t.partitions {
 			if name != "" && name != t.name || len(p.ELR)+len(p.LastKnownELR) == 0 {
