@@ -35,6 +35,7 @@ const (
 	elrOnInOutage   cause = "elr-turned-on-in-outage"
 	elrOffInOutage  cause = "elr-turned-off-in-outage"
 	defaultInOutage cause = "default-min-isr-set-in-outage"
+	leftoverELR     cause = "leftover-elr"
 )
 
 // causeOf explains a harm that p suffers now, or would under a risk that is not nil.

@@ -37,6 +37,7 @@ var explanations = map[cause]explanation{
 	elrOnInOutage:   {"ELR is turned on during the outage, so the last in-sync replica loses its seat when it returns from a crash, and no broker's return ends the outage", afterTheOutage},
 	elrOffInOutage:  {"ELR is turned off during the outage, so Kafka forgets the replicas that it waits for, and no broker's return is sure to end the outage", afterTheOutage},
 	defaultInOutage: {"setting the default min.insync.replicas, even to the same value, empties every ELR, so no broker's return ends the outage", afterTheOutage},
+	leftoverELR:     {"with ELR turned off, a replica stays in the ELR though it may now lack committed records, and Kafka can elect it", "Change the plan to turn ELR off only while every ELR is empty, and check it again."},
 }
 
 func explain(key findingKey) explanation {

@@ -147,6 +147,7 @@ func (ld *loader) loadELR(l *describe.Listing) {
 		ld.result.assume("Eligible Leader Replicas are %s, by the plan's cluster line. (--elr)", mode)
 	}
 	ld.cluster.ELR = mode == model.On
+	noteLeftovers(ld.cluster.ELR, l.Partitions, ld.result)
 }
 
 // disregardELRs empties the ELRs of a cluster that has the feature off. Only a
@@ -159,7 +160,7 @@ func (ld *loader) disregardELRs() {
 			kept.add(p)
 			continue
 		}
-		p.ELR, p.LastKnownELR = nil, nil
+		p.ELR = nil
 	}
 	var except string
 	if kept.count > 0 {

@@ -73,7 +73,11 @@ func (r *planRun) judgeRow(ctx context.Context, s *invariants.Step, was, p *mode
 	if whatif.HidesStaleReplica(s, was, p) {
 		r.findings.add(findingKey{harm: Data, cause: hiddenStale, byPlan: true}, p, r.lastStep(), show)
 	}
+	if spoilsLeftoverELR(s, was, p) {
+		r.findings.add(findingKey{harm: Data, cause: leftoverELR, byPlan: true}, p, r.lastStep(), show)
+	}
 	r.watchFalseELR(was, p)
+	r.watchSwitch(s, p)
 	r.judgeOutage(s, was, p)
 	if election, pending := whatif.PendingUncleanElection(c, p); pending && !awaitsUncleanElection(&s.Before, was) {
 		r.findings.add(findingKey{harm: Data, cause: uncleanOn, byPlan: true}, p, r.lastStep(), func() witness { return show().then(election) })

@@ -25,7 +25,9 @@ type planRun struct {
 	findings *findingSet
 	result   *Result
 
-	falseELRs falseELRs // that the steps so far have made
+	falseELRs   falseELRs // that the steps so far have made
+	firstSwitch trigger   // the first step that switched ELR at a bad time
+	leftovers   sample    // the partitions for which it was one
 }
 
 type planStep struct {
@@ -62,6 +64,7 @@ func (r *planRun) judge(ctx context.Context, o Options, start *subject, settings
 	r.rows = newRowStore(&r.now.cluster, settings)
 	finished, err := r.run(ctx, o.Progress)
 	r.noteFalseELRs()
+	r.noteLeftovers()
 	if !finished {
 		return err
 	}

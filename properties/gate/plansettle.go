@@ -47,7 +47,7 @@ func settleScene(scene model.Cluster, p *model.Partition) (settled model.Cluster
 		apply(model.Command{Verb: model.Config, Topic: p.Topic, Unclean: model.Off})
 	}
 	preferred := model.Command{Verb: model.Elect, Election: model.Preferred}
-	if hasLeftoverELR(&scene, p) {
+	if awaitsLeftoverELR(&scene, p) {
 		apply(preferred) // Kafka's timer may hold one before any broker is back, and use up what is left of the ELR
 	}
 	for _, id := range p.FailedDisks {

@@ -21,6 +21,9 @@ func offline(replicas, isr, elr, lastKnown string) string {
 		"\tTopic: u\tPartition: 0\tLeader: 1\tReplicas: 1,2\tIsr: 1,2\tElr: \tLastKnownElr: \n"
 }
 
+// underMinISR has broker 3, which is dead, in the ELR of a partition that has a leader.
+var underMinISR = strings.Replace(offline("1,3", "1", "3", ""), "none", "1", 1)
+
 func TestAMoveThatKeepsADeadReplicaFinishesOnlyFromKafka43(t *testing.T) {
 	const steps = "reassign t-0 1,3,4\nsync 4\nexpect t-0 replicas=1,3,4"
 	threeDead := listing("", "1 1,2,3 1,2")
@@ -68,20 +71,24 @@ func TestPlansThatChangeTheWholeCluster(t *testing.T) {
 		options       gate.Options
 		due           string
 	}{
-		"all of it, when healthy": {healthy, "feature elr=on\ndefaults min-isr=2\nfailover\ncordon 1\nuncordon 1\nfeature elr=off", gate.Options{}, ""},
-		"ELR on in an outage":     {waitsOnISR, "feature elr=on", gate.Options{}, "offline/elr-turned-on-in-outage/0 failures/1 partitions"},
-		"after a clean stop":      {waitsOnISR, "feature elr=on", gate.Options{Stopped: model.IDs{4}}, ""},
-		"ELR off in an outage":    {waitsOnELR, "feature elr=off", gate.Options{}, "offline/elr-turned-off-in-outage/0 failures/1 partitions"},
-		"after the outage":        {waitsOnELR, "restart 3\nrestart 4\nsync 3\nfeature elr=off", gate.Options{Stopped: model.IDs{4}}, ""},
-		"a default in an outage":  {waitsOnELR, "defaults min-isr=1", gate.Options{}, "offline/default-min-isr-set-in-outage/0 failures/1 partitions"},
-		"a default with no spare": {healthy, "defaults min-isr=3", gate.Options{}, "writes/min-isr-leaves-no-spare/1 failures/2 partitions"},
-		"a topic's own stays":     {healthy, "config t min-isr=2\ndefaults min-isr=3", gate.Options{}, ""},
-		"a default blocks writes": {listing("", "1 1,2,3 1"), "defaults min-isr=2", gate.Options{StandingOnly: true}, "writes/others-not-in-sync/0 failures/1 partitions"},
-		"a new topic inherits":    {healthy, "create v partitions=1 rf=2", gate.Options{MinISR: 2}, "writes/min-isr-leaves-no-spare/1 failures/1 partitions"},
-		"unclean is inherited":    {strings.Replace(lagging, "CONFIGS", "", 1), "defaults unclean=on", gate.Options{Failures: 1}, "data/unclean-election-on/1 failures/1 partitions"},
-		"unless it is set off":    {strings.Replace(lagging, "CONFIGS", "unclean.leader.election.enable=false", 1), "defaults unclean=on", gate.Options{Failures: 1}, ""},
-		"too few are uncordoned":  {healthy, "cordon 1\ncreate v partitions=1 rf=3", gate.Options{}, "/plan-step-fails/0 failures/1 partitions"},
-		"4.4 refuses a cordoned":  {healthy, "cordon 1\nreassign t-0 2,1,3", gate.Options{Release: "4.4"}, "/plan-step-fails/0 failures/1 partitions"},
+		"all of it, when healthy":  {healthy, "feature elr=on\ndefaults min-isr=2\nfailover\ncordon 1\nuncordon 1\nfeature elr=off", gate.Options{}, ""},
+		"ELR on in an outage":      {waitsOnISR, "feature elr=on", gate.Options{}, "offline/elr-turned-on-in-outage/0 failures/1 partitions"},
+		"after a clean stop":       {waitsOnISR, "feature elr=on", gate.Options{Stopped: model.IDs{4}}, ""},
+		"ELR off in an outage":     {waitsOnELR, "feature elr=off", gate.Options{}, "offline/elr-turned-off-in-outage/0 failures/1 partitions"},
+		"after the outage":         {waitsOnELR, "restart 3\nrestart 4\nsync 3\nfeature elr=off", gate.Options{Stopped: model.IDs{4}}, ""},
+		"a leftover misses writes": {underMinISR, "feature elr=off\nconfig t min-isr=1", gate.Options{StandingOnly: true}, "data/leftover-elr/0 failures/1 partitions"},
+		"or is back from a crash":  {underMinISR, "feature elr=off\nrestart 3", gate.Options{StandingOnly: true}, "data/leftover-elr/0 failures/1 partitions"},
+		"not from a clean stop":    {underMinISR, "feature elr=off\nrestart 3", gate.Options{StandingOnly: true, Stopped: model.IDs{3}}, ""},
+		"nor once it is cleared":   {underMinISR, "feature elr=off\nreassign t-0 1,3\nconfig t min-isr=1\nrestart 3", gate.Options{StandingOnly: true}, ""},
+		"a default in an outage":   {waitsOnELR, "defaults min-isr=1", gate.Options{}, "offline/default-min-isr-set-in-outage/0 failures/1 partitions"},
+		"a default with no spare":  {healthy, "defaults min-isr=3", gate.Options{}, "writes/min-isr-leaves-no-spare/1 failures/2 partitions"},
+		"a topic's own stays":      {healthy, "config t min-isr=2\ndefaults min-isr=3", gate.Options{}, ""},
+		"a default blocks writes":  {listing("", "1 1,2,3 1"), "defaults min-isr=2", gate.Options{StandingOnly: true}, "writes/others-not-in-sync/0 failures/1 partitions"},
+		"a new topic inherits":     {healthy, "create v partitions=1 rf=2", gate.Options{MinISR: 2}, "writes/min-isr-leaves-no-spare/1 failures/1 partitions"},
+		"unclean is inherited":     {strings.Replace(lagging, "CONFIGS", "", 1), "defaults unclean=on", gate.Options{Failures: 1}, "data/unclean-election-on/1 failures/1 partitions"},
+		"unless it is set off":     {strings.Replace(lagging, "CONFIGS", "unclean.leader.election.enable=false", 1), "defaults unclean=on", gate.Options{Failures: 1}, ""},
+		"too few are uncordoned":   {healthy, "cordon 1\ncreate v partitions=1 rf=3", gate.Options{}, "/plan-step-fails/0 failures/1 partitions"},
+		"4.4 refuses a cordoned":   {healthy, "cordon 1\nreassign t-0 2,1,3", gate.Options{Release: "4.4"}, "/plan-step-fails/0 failures/1 partitions"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			c.options.Lasting = true
@@ -122,6 +129,46 @@ func TestRemediesForWhatASwitchOfELRLeaves(t *testing.T) {
 			assert.Contains(t, remedyTexts(r), c.due)
 			assert.NotContains(t, remedyTexts(r), c.none)
 		})
+	}
+}
+
+func TestNoSwitchOfELRIsAdvisedThatEndangersRecords(t *testing.T) {
+	other := func(row string) string {
+		return "Topic: v\tPartitionCount: 1\tConfigs: min.insync.replicas=2\n\tTopic: v\tPartition: 0\t" + row + "\n"
+	}
+	for _, c := range []struct {
+		elr                model.Switch
+		outage, endangered string
+	}{
+		{model.On, offline("1,4", "4", "", ""), other("Leader: 1\tReplicas: 1,4\tIsr: 1\tElr: 4\tLastKnownElr: ")},
+		{model.Off, offline("3,4", "", "", "4"), other("Leader: 1\tReplicas: 1,2\tIsr: 1,2\tElr: \tLastKnownElr: 2")},
+	} {
+		assert.Contains(t, remedyTexts(check(t, c.outage, gate.Options{ELR: c.elr})), "kafka-features")
+		assert.NotContains(t, remedyTexts(check(t, c.outage+c.endangered, gate.Options{ELR: c.elr})), "kafka-features")
+	}
+}
+
+func TestLeftoversAreWarnedOf(t *testing.T) {
+	staleLastLeader := strings.Replace(offline("1,2", "1,2", "", "2"), "none", "1", 1)
+	for _, c := range []struct {
+		listing string
+		options gate.Options
+		due     []string
+	}{
+		{underMinISR, gate.Options{}, nil},
+		{underMinISR, gate.Options{ELR: model.Off}, []string{"leftover-elr"}},
+		{staleLastLeader, gate.Options{}, []string{"leftover-elr"}},
+		{underMinISR, gate.Options{Plan: plan(t, "feature elr=off")}, []string{"leftover-elr-in-plan"}},
+		{underMinISR, gate.Options{Plan: plan(t, "restart 3\nsync 3\nfeature elr=off")}, nil},
+		{staleLastLeader, gate.Options{ELR: model.Off, Plan: plan(t, "feature elr=on")}, []string{"leftover-elr", "leftover-elr-in-plan"}},
+	} {
+		var warnings []string
+		for _, note := range check(t, c.listing, c.options).Notes {
+			if strings.HasPrefix(note.Name, "leftover") {
+				warnings = append(warnings, note.Name)
+			}
+		}
+		assert.Equal(t, c.due, warnings, c.listing)
 	}
 }
 

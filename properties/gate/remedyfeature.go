@@ -16,7 +16,7 @@ func (a *adviser) recoverBySwitchingELR(plain *recovery, order []start) (*recove
 	beganBefore := func(p model.Partition) bool {
 		return p.Leader == model.NoLeader && (c.ELR && len(p.ISR) > 0 || !c.ELR && hasELRs(p))
 	}
-	if len(order) == 0 || !slices.ContainsFunc(c.Partitions, beganBefore) {
+	if len(order) == 0 || !slices.ContainsFunc(c.Partitions, beganBefore) || switchEndangersRecords(c) {
 		return plain, order
 	}
 	back, forth := model.On, model.Off
@@ -43,7 +43,7 @@ func (a *adviser) recoverBySwitchingELR(plain *recovery, order []start) (*recove
 		return plain, order
 	}
 	a.add(Remedy{
-		Text: fmt.Sprintf("Before any broker starts, turn Eligible Leader Replicas %s. They seem to have been turned %s during the outage, and otherwise %s would stay offline with the brokers back. Roll this back once every partition has a leader.",
+		Text: fmt.Sprintf("Before any broker starts, turn Eligible Leader Replicas %s. They seem to have been turned %s during the outage, and otherwise %s would stay offline with the brokers back. Roll this back once every partition has a leader, and no Elr or LastKnownElr.",
 			back, forth, &saved),
 		Commands: []string{a.options.Tools.switchELR(back)},
 		RollBack: []string{a.options.Tools.switchELR(forth)},

@@ -135,17 +135,12 @@ func (r *recovery) withLeftoverELRs(places []int, isFirst bool) []int {
 		return places
 	}
 	for i := range r.cluster.Partitions {
-		if hasLeftoverELR(&r.cluster, &r.cluster.Partitions[i]) {
+		if awaitsLeftoverELR(&r.cluster, &r.cluster.Partitions[i]) {
 			places = append(places, i)
 		}
 	}
 	slices.Sort(places)
 	return slices.Compact(places)
-}
-
-// hasLeftoverELR reports whether p waits for an ELR from before the feature was turned off.
-func hasLeftoverELR(c *model.Cluster, p *model.Partition) bool {
-	return !c.ELR && len(p.ISR) == 0 && len(p.ELR) > 0
 }
 
 func (r *recovery) gainOf(p *model.Partition, id model.BrokerID) gain {

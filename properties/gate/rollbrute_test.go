@@ -158,7 +158,7 @@ func fewestByBruteForce(c model.Cluster, voters model.IDs) (free model.IDs, batc
 func TestRollHasTheFewestBatches(t *testing.T) {
 	random := rand.New(rand.NewPCG(7, 8))
 	counts := map[int]int{}
-	for range 300 {
+	for range 700 {
 		c, voters := clusterToRoll(random, model.Kill, model.Restart, model.Sync, model.Sync, model.Sync)
 		for _, b := range c.Brokers {
 			c, _ = model.Apply(c, model.Command{Verb: model.Sync, Broker: b.ID})

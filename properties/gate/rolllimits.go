@@ -109,7 +109,7 @@ func harmOfAnyStart(c *model.Cluster, p *model.Partition) string {
 	if _, pending := whatif.PendingUncleanElection(c, p); pending {
 		return "set off an unclean election"
 	}
-	if hasLeftoverELR(c, p) {
+	if awaitsLeftoverELR(c, p) {
 		return "empty the ELR that is left from when the feature was on,"
 	}
 	return ""
