@@ -38,7 +38,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Tell what failures, or a plan, would do to a real cluster",
 		Long: `Load the output of kafka-topics --describe or kcat -L into the model, and tell what
 is wrong now and what the loss of each broker or rack would do. It works offline,
-unless --bootstrap-server asks it to read a live cluster, which it never changes.`,
+unless --bootstrap-server asks it to read a live cluster, which it never changes.
+A live cluster is judged as the release that it runs, unless --release names one.`,
 		Example: `  leadercheck check docs/examples/cluster.txt
   leadercheck check docs/examples/cluster.txt --ignore scratch --fail-on offline,data
   leadercheck check docs/examples/cluster.txt --plan docs/examples/rolling-restart.scenario`,

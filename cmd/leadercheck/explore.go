@@ -48,14 +48,14 @@ or a mutant is driven over every transition of the model instead.`,
 	}
 	f.judge.register(cmd)
 	f.output.registerWithHTML(cmd)
-	choiceFlag(cmd, &f.profile, "profile", "full", "records adds produce, lose and wipe to full; extended adds defaults, feature, fail-disk, cordons and failover",
+	choiceFlag(cmd, &f.profile, "profile", "full", "records adds produce, lose and wipe to full; extended adds fail-disk, defaults, feature, cordon, uncordon and failover",
 		"full", "records", "extended")
 	verbsFlag(cmd, &f.verbs)
 	withoutFlag(cmd, &f.judge.without)
 	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default as in FILE, or both)", "on", "off")
 	cmd.Flags().IntVar(&f.brokers, "brokers", 0, "how many brokers (default as in FILE, or 3)")
 	cmd.Flags().IntVar(&f.partitions, "partitions", 0, "how many partitions, with no FILE (default 1, or what a mutant needs)")
-	cmd.Flags().BoolVar(&f.noReduction, "no-reduction", false, "visit states that differ only in names, too")
+	cmd.Flags().BoolVar(&f.noReduction, "no-reduction", false, "visit every state of the whole cluster, with no renaming of brokers or splitting by partition")
 	cmd.Flags().IntVar(&f.maxStates, "max-states", 0, "stop as inconclusive past this many states")
 	cmd.Flags().StringVar(&f.maxMemory, "max-memory", "4GiB", "stop as inconclusive when the states take this `size`")
 	timeFlag(cmd, &f.time, "stop as inconclusive after this long")

@@ -71,7 +71,7 @@ func verbNames() (names []string) {
 }
 
 func verbsFlag(cmd *cobra.Command, to *[]string) {
-	cmd.Flags().StringSliceVar(to, "verbs", nil, "use only these commands, such as join,create,kill,restart")
+	cmd.Flags().StringSliceVar(to, "verbs", nil, "use only these verbs, such as join,create,kill,restart")
 	complete(cmd, "verbs", verbNames())
 }
 

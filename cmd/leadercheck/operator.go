@@ -37,6 +37,8 @@ LEADERCHECK_BOOTSTRAP, and writes it a line at a time:
   may-stop ID   it prints yes or no
   act           it makes any admin requests and prints done, or prints unsupported
 
+Profile extended is refused; of the verbs that it adds, --verbs may name only fail-disk.
+
 The rules:` + rules.String(),
 		Example: `  leadercheck operator 'while read -r ask _; do [ $ask = act ] && echo unsupported || echo yes; done'`,
 		Args:    cobra.ExactArgs(1),

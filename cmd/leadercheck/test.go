@@ -50,7 +50,7 @@ func (f *testFlags) registerRuns(cmd *cobra.Command, defaultRuns string) {
 	choiceFlag(cmd, &f.profile, "profile", "full", "basic has only create, join, kill and elect; "+
 		"records adds produce, lose and wipe to full; extended adds fail-disk, defaults, feature, cordon, uncordon and failover",
 		"basic", "full", "records", "extended")
-	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas at the start of a run; feature may then switch them (default both)", "on", "off")
+	choiceFlag(cmd, &f.elr, "elr", "", "whether each run starts with Eligible Leader Replicas on or off (default both)", "on", "off")
 	verbsFlag(cmd, &f.verbs)
 	withoutFlag(cmd, &f.judge.without)
 	f.bounds.register(cmd)
