@@ -51,7 +51,7 @@ func Calm(c *model.Cluster) []model.Command {
 }
 
 // electsAnyLastLeader reports whether the last known leader wins whatever it is:
-// dead, no longer a replica, or -1.
+// dead, no longer a replica, or -1. That is so in release 4.0 alone.
 func electsAnyLastLeader(release model.Release) bool {
 	return release.HasELR() && release.Before("4.1")
 }

@@ -70,12 +70,3 @@ func (r *resolver) cordon() bool {
 	r.cmd.Broker = choose(ids, r.a)
 	return len(ids) > 0
 }
-
-// uncleanAtCreation lists what a new topic may say of unclean elections. Saying
-// off differs from saying nothing only where the default can change.
-func (p Profile) uncleanAtCreation() []model.Switch {
-	if p.Has(model.Defaults) {
-		return []model.Switch{"", "", model.On, model.Off}
-	}
-	return []model.Switch{"", "", model.On}
-}
