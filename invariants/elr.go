@@ -90,10 +90,11 @@ func elrHoldsFormerISRMembers(c *change) Result {
 	if len(c.now.ELR) == 0 {
 		return nothing
 	}
-	leftFromBefore := c.diff == 0 && !c.touched()
+	// With ELR off, one that is left from before stays until the controller looks at the partition.
+	mayHaveELR := c.Before.ELR || c.diff == 0 && !c.touched()
 	for _, id := range c.now.ELR {
 		wasMember := c.was.ISR.Has(id) || c.was.ELR.Has(id)
-		if !c.Before.ELR && !leftFromBefore || !wasMember || c.now.ISR.Has(id) || !c.now.ELR.Distinct() {
+		if !mayHaveELR || !wasMember || c.now.ISR.Has(id) || !c.now.ELR.Distinct() {
 			return Broken(c.now, list("ELR", c.now.ELR)+" with "+list("ISR", c.now.ISR), fmt.Sprintf("an ELR without %d", id))
 		}
 	}
@@ -159,7 +160,7 @@ func lastKnownLeaderRecorded(c *change) Result {
 func (c *change) dueLastKnownLeader() model.IDs {
 	forgets := c.startsEpoch()
 	notes := c.startsEpoch() && len(c.was.LastKnownELR) == 0
-	if c.Before.Release.Before("4.1") {
+	if notesLeaderOnEmptyISR(c.Before.Release) {
 		forgets = c.touched()
 		notes = len(c.was.ISR) > 0 && len(c.now.ISR) == 0
 	}

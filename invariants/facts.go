@@ -16,10 +16,9 @@ func (c *change) departs(id model.BrokerID) bool {
 	return id == c.Command.Broker && (c.is(model.Kill, model.Stop, model.Isolate, model.Unregister) || c.names(model.Lag, model.FailDisk))
 }
 
-// registers reports whether id starts a new process in this step, where the
-// controller cares. Before 4.0 that costs a broker nothing.
+// registers reports whether id starts a new process in this step, where the controller cares.
 func (s *Step) registers(id model.BrokerID) bool {
-	return s.is(model.Restart, model.Join) && id == s.broker() && !s.Before.Release.Before("4.0")
+	return s.is(model.Restart, model.Join) && id == s.broker() && !registersQuietly(s.Before.Release)
 }
 
 // crashed reports whether id returns without a clean shutdown, where the controller cares.
@@ -40,8 +39,16 @@ func (c *change) catchesUp(id model.BrokerID) bool {
 		return false
 	}
 	return id == c.Command.Broker && c.names(model.Sync) &&
-		c.Before.Live(c.was.Leader) && c.was.Replicas.Has(c.was.Leader) && c.was.Replicas.Has(id) && !c.was.ISR.Has(id)
+		leaderAnswers(&c.Before, c.was) && c.was.Replicas.Has(id) && !c.was.ISR.Has(id)
 }
+
+// leaderAnswers reports whether p is led by a live replica. Release 4.0 may elect a broker that is neither.
+func leaderAnswers(c *model.Cluster, p *model.Partition) bool {
+	return c.Live(p.Leader) && p.Replicas.Has(p.Leader)
+}
+
+// hasELRs reports whether p has an ELR or a last known leader.
+func hasELRs(p *model.Partition) bool { return len(p.ELR)+len(p.LastKnownELR) > 0 }
 
 // inSync reports whether id has everything that the partition has.
 func (c *change) inSync(id model.BrokerID) bool {
@@ -69,7 +76,7 @@ func (c *change) claim(id model.BrokerID) claim {
 	if c.inSync(id) {
 		return inSync
 	}
-	if len(c.was.ELR)+len(c.was.LastKnownELR) == 0 || c.is(model.Cancel) {
+	if !hasELRs(c.was) || c.is(model.Cancel) {
 		return noClaim
 	}
 	for _, other := range c.was.ISR {

@@ -175,7 +175,7 @@ func (c *change) events() (events Events) {
 // may be missing new records. While ELR is off nobody keeps those lists up to date.
 func (c *change) hadLeftover() bool {
 	if !c.Before.ELR {
-		return len(c.was.ELR)+len(c.was.LastKnownELR) > 0 && c.mayHaveSwitchedELR()
+		return hasELRs(c.was) && c.mayHaveSwitchedELR()
 	}
 	staleLastLeader := len(c.was.LastKnownELR) > 0 && c.was.Leader != model.NoLeader
 	staleELR := len(c.was.ELR) > 0 && holdsMinISR(&c.Before, c.was)
@@ -196,8 +196,8 @@ func (c *change) spareKills(old PartitionHistory) int {
 	if !c.acted() || !c.After.ELR {
 		return old.SpareKills
 	}
-	setsMinISR := c.Command.MinISR != 0 && (c.is(model.Defaults) || c.is(model.Config) && inNamedTopic(c))
-	if setsMinISR || c.switchesELR() {
+	givenMinISR := c.Command.MinISR != 0 && (c.is(model.Defaults) || c.is(model.Config) && inNamedTopic(c))
+	if givenMinISR || c.switchesELR() {
 		return -1 // the ELR is forgotten, or was not kept
 	}
 	// A stopped broker that is wiped or unregistered returns as if it had been killed.

@@ -116,7 +116,7 @@ func moveWaitsForSync(c *change) Result {
 	stayed := c.now.Replicas
 	inSync := func(id model.BrokerID) bool { return c.inSync(id) || c.CaughtUp && c.After.Live(id) }
 	what, id := waitsFor(stayed, adding.Filter(stayed.Has), removing.Without(stayed...), inSync)
-	if behind := stayed.Without(stayed.Filter(inSync)...); len(behind) > 0 && c.Before.Release.Before("4.3") {
+	if behind := stayed.Without(stayed.Filter(inSync)...); len(behind) > 0 && movesWaitForTarget(c.Before.Release) {
 		what, id = "a remaining replica", behind[0]
 	}
 	if what != "" {
@@ -137,7 +137,7 @@ func moveEndsWhenReady(c *change) Result {
 	p := c.now
 	remaining := p.Replicas.Without(p.Removing...)
 	what, _ := waitsFor(remaining, p.Adding, p.Removing, p.ISR.Has)
-	ready := what == "" || c.Before.Release.Before("4.3") && p.ISR.HasAll(remaining)
+	ready := what == "" || movesWaitForTarget(c.Before.Release) && p.ISR.HasAll(remaining)
 	if p.Moving() && ready && len(remaining) > 0 {
 		return Broken(p, summary(p), "the move ended on "+list("replicas", remaining))
 	}

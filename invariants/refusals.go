@@ -77,7 +77,7 @@ var causes = []struct {
 	{model.EligibleLeadersNotAvailable, nobodyToElect(model.Unclean)},
 	{model.LeaderNotAvailable, func(s *Step) certainty {
 		p := s.named()
-		return certainIf(s.is(model.Produce) && p != nil && (!s.Before.Live(p.Leader) || !p.Replicas.Has(p.Leader)))
+		return certainIf(s.is(model.Produce) && p != nil && !leaderAnswers(&s.Before, p))
 	}},
 	{model.NotEnoughReplicas, func(s *Step) certainty {
 		if s.writesUnderMinISR() {
@@ -242,9 +242,9 @@ func badAssignment(s *Step) certainty {
 	return absent
 }
 
-// mayNotBeAssigned reports whether id is unregistered or, from 4.4, cordoned.
+// mayNotBeAssigned reports whether id is unregistered, or is cordoned in a release that refuses that.
 func (s *Step) mayNotBeAssigned(id model.BrokerID) bool {
-	return s.Before.Status(id) == model.Unregistered || s.Before.Cordoned(id) && !s.Before.Release.Before("4.4")
+	return s.Before.Status(id) == model.Unregistered || s.Before.Cordoned(id) && refusesCordoned(s.Before.Release)
 }
 
 func electionNotNeeded(s *Step) certainty {

@@ -57,6 +57,7 @@ var settingRules = extended([]Rule{{
 	Check:     eachChange(topicSettingBeatsDefault),
 }})
 
+// extended marks rules that only the verbs of profile extended give something to judge.
 func extended(rules []Rule) []Rule {
 	for i := range rules {
 		rules[i].Extended = true
@@ -82,7 +83,7 @@ func keeps(fields model.Fields, verb model.Verb) func(*Step) Result {
 }
 
 func defaultMinISRVoidsELRs(c *change) Result {
-	if !c.is(model.Defaults) || len(c.was.ELR)+len(c.was.LastKnownELR) == 0 {
+	if !c.is(model.Defaults) || !hasELRs(c.was) {
 		return nothing
 	}
 	due := *c.was
@@ -113,11 +114,15 @@ func topicSettingBeatsDefault(c *change) Result {
 // followsSettings judges what the unclean setting decides, what min ISR decides, or both.
 func (c *change) followsSettings(unclean, minISR bool) (all Result) {
 	// An election that an operator asks for does not look at the setting.
-	if unclean && !c.is(model.Elect) && (all.add(noUncleanLeader(c)) || all.add(uncleanElectionEndsOutage(c))) {
-		return all
+	if unclean && !c.is(model.Elect) {
+		if all.add(noUncleanLeader(c)) || all.add(uncleanElectionEndsOutage(c)) {
+			return all
+		}
 	}
-	if minISR && c.diff&model.ISR != 0 && !all.add(elrKeepsCompleteReplicas(c)) {
-		all.add(elrEmptiesWhenStale(c))
+	if minISR && c.diff&model.ISR != 0 {
+		if all.add(elrKeepsCompleteReplicas(c)) || all.add(elrEmptiesWhenStale(c)) {
+			return all
+		}
 	}
 	return all
 }
