@@ -1,7 +1,6 @@
 package shrink
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 
@@ -37,18 +36,6 @@ func without(commands []model.Command, from, to int) []model.Command {
 
 func replace(commands []model.Command, i int, with ...model.Command) []model.Command {
 	return slices.Concat(commands[:i], with, commands[i+1:])
-}
-
-// pinsToAssignments turns pinned creates into plain assignments, which later edits are free to bend.
-func pinsToAssignments(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
-	return seq(rewrite(commands, func(_ int, cmd *model.Command) bool {
-		if cmd.Verb == model.Create && cmd.Placed != nil {
-			cmd.Assignment = cmd.Placed
-			cmd.Placed = nil
-			cmd.Partitions, cmd.RF = 0, 0
-		}
-		return true
-	}))
 }
 
 // keepRelevant guesses that only the commands that changed the failing partition, its
@@ -98,14 +85,12 @@ func dropRuns(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
 	}
 }
 
-// dropPairs deletes two commands that may undo each other: about one broker, one topic, or ELR.
+// dropPairs deletes two commands that may undo each other.
 func dropPairs(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
 	return func(yield func([]model.Command) bool) {
 		for j, b := range commands[:len(commands)-1] {
 			for i, a := range commands[:j] {
-				related := a.Broker == b.Broker && a.Broker != 0 || a.Topic == b.Topic && a.Topic != "" || b.Brokers.Has(a.Broker) ||
-					a.Verb == model.Feature && b.Verb == model.Feature
-				if related && !yield(without(without(commands, j, j+1), i, i+1)) {
+				if mayUndo(&a, &b) && !yield(without(without(commands, j, j+1), i, i+1)) {
 					return
 				}
 			}
@@ -113,159 +98,43 @@ func dropPairs(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
 	}
 }
 
-// dropPartitions keeps one partition of a topic, or all but one.
-func dropPartitions(commands []model.Command, failed *Failure) iter.Seq[[]model.Command] {
-	return func(yield func([]model.Command) bool) {
-		for _, topic := range failed.after().Topics {
-			all := failed.after().PartitionsOf(topic.Name)
-			for i := range all {
-				if all[i].Name() == failed.Partition && !yield(keepPartitions(commands, topic.Name, func(n int) bool { return n == i })) {
-					return
-				}
-			}
-			for i := len(all) - 1; i >= 0 && len(all) > 1; i-- {
-				if !yield(keepPartitions(commands, topic.Name, func(n int) bool { return n != i })) {
-					return
-				}
-			}
-		}
-		for _, cmd := range commands {
-			if cmd.Verb == model.Create && !yield(keepPartitions(commands, cmd.Topic, func(n int) bool { return n == 0 })) {
-				return
-			}
-		}
-	}
+// mayUndo reports whether two commands are about one broker, one topic, or ELR.
+func mayUndo(first, second *model.Command) bool {
+	sameBroker := first.Broker != 0 && first.Broker == second.Broker || second.Brokers.Has(first.Broker)
+	sameTopic := first.Topic != "" && first.Topic == second.Topic
+	bothSwitchELR := first.Verb == model.Feature && second.Verb == model.Feature
+	return sameBroker || sameTopic || bothSwitchELR
 }
 
-// keepPartitions renumbers a topic without the others. A grow becomes the
-// create if the create is left with nothing.
-func keepPartitions(commands []model.Command, topic string, keep func(int) bool) []model.Command {
-	kept := func(below int) (n int) {
-		for i := range below {
-			if keep(i) {
-				n++
-			}
+// strips each take one detail from a command, if it has that detail.
+var strips = []func(*model.Command){
+	func(c *model.Command) { c.MinISR = 0 },
+	func(c *model.Command) { c.Unclean = "" },
+	func(c *model.Command) { c.Placed = nil },
+	func(c *model.Command) { c.Partitions = min(c.Partitions, max(1, c.Partitions/2)) },
+	func(c *model.Command) { c.Partitions = min(c.Partitions, max(1, c.Partitions-1)) },
+	func(c *model.Command) { c.RF = min(c.RF, max(1, c.RF-1)) },
+	func(c *model.Command) { c.Brokers = c.Brokers[:min(len(c.Brokers), max(1, len(c.Brokers)-1))] },
+	func(c *model.Command) { c.Brokers = c.Brokers[max(0, min(1, len(c.Brokers)-1)):] },
+	func(c *model.Command) { c.Records = min(c.Records, 1) },
+	func(c *model.Command) { c.Records = min(c.Records, max(1, c.Records-1)) },
+	func(c *model.Command) {
+		if c.Acks == model.AcksOne {
+			c.Acks = model.AcksAll
 		}
-		return n
-	}
-	rows := func(all []model.IDs, end int) (out []model.IDs) {
-		for i, row := range all {
-			if keep(end - len(all) + i) {
-				out = append(out, row)
-			}
-		}
-		return out
-	}
-	var emptied *model.Command
-	return rewrite(commands, func(_ int, cmd *model.Command) bool {
-		switch {
-		case cmd.Topic != topic:
-			return true
-		case cmd.NamesPartition():
-			stays := keep(cmd.Partition)
-			cmd.Partition = kept(cmd.Partition)
-			return stays
-		case !cmd.Verb.Takes(model.NewTopicOperand, model.GrowthOperand):
-			return true
-		}
-		hadRows := cmd.Assignment != nil || cmd.Placed != nil
-		cmd.Assignment = rows(cmd.Assignment, len(cmd.Assignment))
-		cmd.Placed = rows(cmd.Placed, cmd.Partitions)
-		cmd.Partitions = kept(cmd.Partitions)
-		if hadRows && cmd.Assignment == nil && cmd.Placed == nil {
-			if cmd.Verb == model.Create {
-				emptied = cmd
-			}
-			return false
-		}
-		if emptied != nil && cmd.Placed != nil {
-			*cmd = model.Command{Verb: model.Create, Topic: topic, Assignment: cmd.Placed, MinISR: emptied.MinISR, Unclean: emptied.Unclean}
-			emptied = nil
-		}
-		return true
-	})
-}
-
-// foldIntoCreate moves the effect of a config, defaults, grow, reassign or second create into a create.
-func foldIntoCreate(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
-	return func(yield func([]model.Command) bool) {
-		for j, later := range commands[:len(commands)-1] {
-			for i, create := range commands[:j] {
-				sameTopic := create.Topic == later.Topic || later.Verb == model.Defaults
-				if create.Verb != model.Create || sameTopic == (later.Verb == model.Create) {
-					continue
-				}
-				switch {
-				case later.Verb == model.Create && create.Assignment != nil:
-					for _, row := range later.Assignment {
-						first := create.Assignment[0]
-						create.Assignment = append(slices.Clip(create.Assignment), row.With(first...)[:min(len(first), len(row.With(first...)))])
-					}
-				case later.Verb.Takes(model.SettingsOperand):
-					// Of two settings, the riskier one is likelier to be the cause.
-					create.MinISR = max(later.MinISR, create.MinISR)
-					if create.Unclean != model.On {
-						create.Unclean = cmp.Or(later.Unclean, create.Unclean)
-					}
-				case later.Verb == model.Grow && create.Assignment != nil:
-					create.Assignment = slices.Concat(create.Assignment, later.Placed)
-				case later.Verb == model.Reassign && later.Partition < len(create.Assignment):
-					row := create.Assignment[later.Partition]
-					create.Assignment = slices.Clone(create.Assignment)
-					create.Assignment[later.Partition] = later.Brokers.With(row...)
-					if !yield(replace(without(commands, j, j+1), i, create)) {
-						return
-					}
-					create.Assignment = slices.Clone(create.Assignment)
-					create.Assignment[later.Partition] = later.Brokers
-				default:
-					continue
-				}
-				if !yield(replace(without(commands, j, j+1), i, create)) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// growAsCreate has a create place what a failing grow placed.
-func growAsCreate(commands []model.Command, failed *Failure) iter.Seq[[]model.Command] {
-	grow := commands[len(commands)-1]
-	p := failed.culprit()
-	if grow.Verb != model.Grow || p == nil {
-		return seq()
-	}
-	added := grow.Partitions - len(failed.Before.PartitionsOf(grow.Topic))
-	others := rewrite(commands, func(_ int, cmd *model.Command) bool { return cmd.Topic != grow.Topic })
-	return seq(append(others, model.Command{Verb: model.Create, Topic: grow.Topic, Partitions: added, RF: len(p.Replicas)}))
+	},
 }
 
 // simplifyEach strips one detail from one command.
 func simplifyEach(commands []model.Command, _ *Failure) iter.Seq[[]model.Command] {
 	return func(yield func([]model.Command) bool) {
 		for i, cmd := range commands {
-			for _, strip := range []func(*model.Command){
-				func(c *model.Command) { c.MinISR = 0 },
-				func(c *model.Command) { c.Unclean = "" },
-				func(c *model.Command) { c.Placed = nil },
-				func(c *model.Command) { c.Partitions = min(c.Partitions, max(1, c.Partitions/2)) },
-				func(c *model.Command) { c.Partitions = min(c.Partitions, max(1, c.Partitions-1)) },
-				func(c *model.Command) { c.RF = min(c.RF, max(1, c.RF-1)) },
-				func(c *model.Command) { c.Brokers = c.Brokers[:min(len(c.Brokers), max(1, len(c.Brokers)-1))] },
-				func(c *model.Command) { c.Brokers = c.Brokers[max(0, min(1, len(c.Brokers)-1)):] },
-				func(c *model.Command) { c.Records = min(c.Records, 1) },
-				func(c *model.Command) { c.Records = min(c.Records, max(1, c.Records-1)) },
-				func(c *model.Command) {
-					if c.Acks == model.AcksOne {
-						c.Acks = model.AcksAll
-					}
-				},
-			} {
+			for _, strip := range strips {
 				simpler := cmd
 				strip(&simpler)
 				idle := simpler.Verb.Takes(model.SettingsOperand) && simpler.MinISR == 0 && simpler.Unclean == ""
-				if !idle && (simpler.Placed == nil || simpler.Partitions == cmd.Partitions && simpler.RF == cmd.RF) && !yield(replace(commands, i, simpler)) {
+				pinFits := simpler.Placed == nil || simpler.Partitions == cmd.Partitions && simpler.RF == cmd.RF
+				if !idle && pinFits && !yield(replace(commands, i, simpler)) {
 					return
 				}
 			}
