@@ -75,12 +75,12 @@ func (s *search) newGraph(sp *space, roots ...model.Cluster) *graph {
 func (s *search) codecFor(sp *space) identity.Codec {
 	// The model reads min ISR and clean stops only to keep the ELR. With records,
 	// leaders read min ISR, and only a killed broker may lose any.
-	electsFromISR := s.modelOnly && !sp.mayHaveELR() && !sp.hasRecords()
+	onlyISRMatters := s.modelOnly && !sp.mayHaveELR() && !sp.hasRecords()
 	return identity.Codec{
 		Release:        sp.start.Release,
 		OmitISROrder:   s.modelOnly || s.trustsClaim,
-		OmitStops:      electsFromISR,
-		OmitMinISR:     electsFromISR,
+		OmitStops:      onlyISRMatters,
+		OmitMinISR:     onlyISRMatters,
 		OmitUncleanOff: !sp.start.DefaultUnclean && !sp.profile.Has(model.Defaults),
 	}
 }

@@ -137,7 +137,9 @@ func (f *recordFilter) isSpent(c *model.Cluster, r *identity.Records, brokers mo
 		record := r.History[p.Name()].Records[0]
 		unexcused := func(excuses invariants.Events) bool { return record.Since&excuses == 0 }
 		holds := func(id model.BrokerID) bool { return len(r.Logs.On(p, id).Records) > 0 }
-		if record.Position > 0 && !slices.ContainsFunc(f.excuses, unexcused) || record.Position == 0 && !slices.ContainsFunc(brokers, holds) {
+		excused := record.Position > 0 && !slices.ContainsFunc(f.excuses, unexcused)
+		vanished := record.Position == 0 && !slices.ContainsFunc(brokers, holds)
+		if excused || vanished {
 			return true
 		}
 	}

@@ -11,16 +11,18 @@ import (
 )
 
 // settleRelease gives Release, Judge and Start the one release that any of them names.
-func (o *Options) settleRelease() (err error) {
+func (o *Options) settleRelease() error {
 	if o.Release != "" && o.Judge.Release != "" && o.Release != o.Judge.Release {
 		return fmt.Errorf("the options name two releases, %s and %s", o.Release, o.Judge.Release)
 	}
 	o.Release = cmp.Or(o.Release, o.Judge.Release)
 	if o.Start != nil {
-		if o.Start, err = inMode(o.Start, o.ELR).Under(o.Release); err != nil {
+		start, err := inMode(o.Start, o.ELR).Under(o.Release)
+		if err != nil {
 			return err
 		}
-		o.Release = o.Start.Release
+		o.Start = start
+		o.Release = start.Release
 	}
 	o.Judge.Release = o.Release
 	if o.Release == "" {
@@ -29,7 +31,7 @@ func (o *Options) settleRelease() (err error) {
 	if o.ELR == model.On && !o.Release.HasELR() {
 		return fmt.Errorf("release %s has no Eligible Leader Replicas to turn on", o.Release)
 	}
-	_, err = scenario.ParseRelease(string(o.Release))
+	_, err := scenario.ParseRelease(string(o.Release))
 	return err
 }
 

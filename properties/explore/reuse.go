@@ -179,25 +179,3 @@ func (w *worker) asKnownStep() *knownStep {
 		return step
 	})
 }
-
-// reuseCalm reports whether the rest of a calm phase, whose brokers are back in c,
-// is known to pass, and is now counted. It leaves c's key in the cursor for keepCalm.
-func (w *worker) reuseCalm(c *model.Cluster) bool {
-	if w.g.known == nil {
-		return false
-	}
-	w.cursor.key = w.g.Encode(w.cursor.key[:0], c)
-	judged := w.g.known.calms.get(w.cursor.key, false, nil)
-	w.b.tally.AddJudged(judged)
-	return judged != nil
-}
-
-// keepCalm notes that the calm phase in hand passed, with the cursor's counts.
-func (w *worker) keepCalm() {
-	if known := w.g.known; known != nil {
-		known.calms.get(w.cursor.key, known.room.Load() > 0, func() judge.RuleList {
-			known.room.Add(-rowSize)
-			return w.cursor.counts.AppendJudged(judge.RuleList{})
-		})
-	}
-}

@@ -120,7 +120,7 @@ func (s *search) exploreAll(spaces []*space) {
 			}
 			s.explore(sp)
 			if sp.switchesELR() && length == math.MaxInt && s.found == nil {
-				break // one feature leads to where the other mode starts, so that has passed too
+				break // a feature command leads from here to the other mode's start, so that mode has passed too
 			}
 		}
 	}

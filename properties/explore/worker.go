@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties/internal/guard"
@@ -305,43 +304,4 @@ func (w *worker) excusedByModel(breach *judge.Breach) bool {
 	uncounted := book.NewTally()
 	shared := book.Judge(&control, &judge.Conditions{Watchdog: w.ruleWatchdog()}, &uncounted)
 	return shared != nil && !shared.Panicked
-}
-
-// checkRecovery runs the calm phase from c, unless the search leaves its commands out.
-func (w *worker) checkRecovery(c model.Cluster) {
-	if w.calmBook == nil || w.NoUnclean || len(c.Partitions) == 0 || w.hasTwin() {
-		return
-	}
-	calm := gen.Calm(w.g.withoutCap(&c))
-	if slices.ContainsFunc(calm, func(cmd model.Command) bool { return !w.profile.Has(cmd.Verb) }) {
-		return
-	}
-	commands := calm
-	if w.history != nil {
-		commands = slices.Concat(w.history, calm)
-	}
-	for i := range calm {
-		if calm[i].Election == model.Unclean && w.reuseCalm(&c) {
-			return
-		}
-		w.trying = calm[:i+1]
-		earlier := slices.Clip(commands[:len(w.history)+i])
-		switch w.send(&c, &calm[i], earlier) {
-		case answered:
-			c = w.step.After
-		case notSent:
-			w.step = invariants.Step{Before: c, After: c, Command: calm[i], Refusal: model.NotApplicable, Earlier: earlier}
-		case panicked:
-			w.addFault()
-			return
-		}
-	}
-	w.cursor.counts.Reset()
-	breach := w.calmBook.Judge(&w.step, &judge.Conditions{Watchdog: w.ruleWatchdog()}, &w.cursor.counts)
-	w.b.tally.Add(&w.cursor.counts)
-	if breach != nil {
-		w.addFault()
-		return
-	}
-	w.keepCalm()
 }
