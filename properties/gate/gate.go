@@ -70,7 +70,10 @@ type Options struct {
 
 // A subject is a cluster under check, with the means to ask what losses do to it.
 type subject struct {
-	cluster  model.Cluster // its partitions are the check's own, to write to; its topics hold the settings in force; a dead broker is Killed, or Stopped if cleanly
+	// The partitions are the check's own, to write to. The topics hold the settings
+	// in force. A dead broker is Killed, or Stopped if it stopped cleanly.
+	cluster model.Cluster
+
 	racks    *whatif.Racks
 	analyzer *whatif.Analyzer
 	failures int

@@ -89,3 +89,6 @@ func (r *planRun) noteLeftovers() {
 		r.result.note("leftover-elr-in-plan", text, leftoverAdvice)
 	}
 }
+
+// hasELRs reports whether p has an ELR or a last known leader.
+func hasELRs(p model.Partition) bool { return len(p.ELR)+len(p.LastKnownELR) > 0 }

@@ -2,8 +2,6 @@ package gate
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/describe"
@@ -56,26 +54,6 @@ func (o *Options) namedRelease() (model.Release, error) {
 	return cmp.Or(o.Release, script.Release), nil
 }
 
-// refuseELR returns an error if anything says that ELR is on, for a release that has none.
-func (ld *loader) refuseELR(l *describe.Listing) error {
-	lacks := fmt.Sprintf("release %s has no Eligible Leader Replicas", ld.cluster.Release)
-	withELR := slices.IndexFunc(l.Partitions, hasELRs)
-	switch plan := ld.options.Plan; {
-	case ld.options.ELR == model.On:
-		return fmt.Errorf("%s, so --elr cannot be on", lacks)
-	case withELR >= 0:
-		return fmt.Errorf("%s, and the listing shows some for %s", lacks, l.Partitions[withELR].Name())
-	case l.ELR == model.On:
-		return fmt.Errorf("%s, and the cluster has them on", lacks)
-	case plan.elr() == model.On:
-		return plan.fail(plan.script.ClusterLine, "%s; write elr=off", lacks)
-	}
-	return nil
-}
-
-// hasELRs reports whether p has an ELR or a last known leader.
-func hasELRs(p model.Partition) bool { return len(p.ELR)+len(p.LastKnownELR) > 0 }
-
 // fits returns an error for the first step that the release has no request for.
 func (p *Plan) fits(release model.Release) error {
 	if p == nil {
@@ -84,7 +62,7 @@ func (p *Plan) fits(release model.Release) error {
 	for i := range p.script.Steps {
 		step := &p.script.Steps[i]
 		switch verb := step.Command.Verb; {
-		case step.Refusal == model.NotApplicable: // the plan knows
+		case step.Refusal == model.NotApplicable: // the plan expects this refusal
 		case verb == model.Feature && !release.HasELR():
 			return p.fail(step.Line, "release %s has no Eligible Leader Replicas to turn on or off", release)
 		case (verb == model.Cordon || verb == model.Uncordon) && !release.HasCordons():

@@ -44,8 +44,8 @@ func whyStuck(c *model.Cluster, p *model.Partition) string {
 	awaited := p.Adding
 	canCatchUp := func(id model.BrokerID) bool { return c.CanLead(p, id) }
 	// A move that lowers the replica count waits for all that stay, and any move for one of them.
-	// Before Kafka 4.3, every move waits for them all.
-	if len(p.Removing) > len(p.Adding) || c.Release.Before("4.3") || staying.First(canCatchUp) == model.NoLeader {
+	alwaysWaitsForAll := c.Release.Before("4.3")
+	if len(p.Removing) > len(p.Adding) || alwaysWaitsForAll || staying.First(canCatchUp) == model.NoLeader {
 		awaited = staying
 	}
 	if unable := awaited.Without(awaited.Filter(canCatchUp)...); len(unable) > 0 {

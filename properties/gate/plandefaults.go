@@ -10,7 +10,7 @@ import (
 
 // An inheritance knows which settings follow the cluster's defaults as a plan runs.
 // It is kept beside the cluster, whose topics hold the settings in force: a listing
-// gives only those, and they need not be such as one default would give.
+// gives only those, and the topics that inherit one may not all show the same value.
 type inheritance struct {
 	defaults model.Topic // for the topics that the plan creates
 	topics   map[string]describe.Inherited
@@ -24,9 +24,9 @@ func (h *inheritance) apply(c model.Cluster, cmd model.Command) (model.Cluster, 
 		c.DefaultMinISR, c.DefaultUnclean = 0, false
 		c.Topics = slices.Clone(c.Topics)
 		for i := range c.Topics {
-			setIf(&c.Topics[i], &cmd, h.topics[c.Topics[i].Name])
+			inherit(&c.Topics[i], &cmd, h.topics[c.Topics[i].Name])
 		}
-		setIf(&h.defaults, &cmd, describe.Inherited{MinISR: true, Unclean: true})
+		inherit(&h.defaults, &cmd, describe.Inherited{MinISR: true, Unclean: true})
 		return c, model.Accepted
 	case model.Create, model.Config, model.Given:
 		return h.applyToTopic(c, cmd)
@@ -34,8 +34,8 @@ func (h *inheritance) apply(c model.Cluster, cmd model.Command) (model.Cluster, 
 	return model.Apply(c, cmd)
 }
 
-// setIf gives a topic those of the command's settings that it inherits.
-func setIf(topic *model.Topic, cmd *model.Command, inherits describe.Inherited) {
+// inherit gives a topic those of the command's settings that it inherits.
+func inherit(topic *model.Topic, cmd *model.Command, inherits describe.Inherited) {
 	if inherits.MinISR && cmd.MinISR > 0 {
 		topic.MinISR = cmd.MinISR
 	}
@@ -65,6 +65,6 @@ func (h *inheritance) applyToTopic(c model.Cluster, cmd model.Command) (model.Cl
 	if refusal == model.Accepted {
 		h.topics[cmd.Topic] = describe.Inherited{MinISR: inherits.MinISR && cmd.MinISR == 0, Unclean: inherits.Unclean && cmd.Unclean == ""}
 	}
-	after.UncleanOff = nil // h knows
+	after.UncleanOff = nil // h.topics holds which topics have a setting of their own
 	return after, refusal
 }

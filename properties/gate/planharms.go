@@ -61,27 +61,11 @@ func (r *planRun) judgeRow(ctx context.Context, s *invariants.Step, was, p *mode
 		return witness{scene: whatif.Scene(&s.Before, was, p.Replicas.With(cmd.Brokers...).With(cmd.Broker)...)}.then(*cmd)
 	}
 
-	// Most changes of leader are within the ISR, and need no closer look.
-	withinISR := was != nil && was.Leader != model.NoLeader && was.ISR.Has(p.Leader)
-	if !withinISR && whatif.LosesData(*s, p) {
-		why := uncleanInPlan
-		if whatif.ElectsFromFalseELR(cmd, was, p) {
-			why = falseELR
-		}
-		r.findings.add(findingKey{harm: Data, cause: why, byPlan: true}, p, r.lastStep(), show)
-	}
-	if whatif.HidesStaleReplica(s, was, p) {
-		r.findings.add(findingKey{harm: Data, cause: hiddenStale, byPlan: true}, p, r.lastStep(), show)
-	}
-	if spoilsLeftoverELR(s, was, p) {
-		r.findings.add(findingKey{harm: Data, cause: leftoverELR, byPlan: true}, p, r.lastStep(), show)
-	}
+	r.judgeRecords(s, was, p, show)
 	r.watchFalseELR(was, p)
 	r.watchSwitch(s, p)
 	r.judgeOutage(s, was, p)
-	if election, pending := whatif.PendingUncleanElection(c, p); pending && !awaitsUncleanElection(&s.Before, was) {
-		r.findings.add(findingKey{harm: Data, cause: uncleanOn, byPlan: true}, p, r.lastStep(), func() witness { return show().then(election) })
-	}
+
 	harm := r.now.analyzer.HarmNow(c, p)
 	if harm == whatif.Unharmed && r.now.failures == 0 {
 		return nil
@@ -105,6 +89,28 @@ func (r *planRun) judgeRow(ctx context.Context, s *invariants.Step, was, p *mode
 	}
 	r.findings.addRisks(&after, p, newRisks(profile, base), r.lastStep().step, show)
 	return nil
+}
+
+// judgeRecords reports each way in which a step may cost p committed records.
+func (r *planRun) judgeRecords(s *invariants.Step, was, p *model.Partition, show func() witness) {
+	// Most changes of leader are within the ISR, and need no closer look.
+	withinISR := was != nil && was.Leader != model.NoLeader && was.ISR.Has(p.Leader)
+	if !withinISR && whatif.LosesData(*s, p) {
+		why := uncleanInPlan
+		if whatif.ElectsFromFalseELR(&s.Command, was, p) {
+			why = falseELR
+		}
+		r.findings.add(findingKey{harm: Data, cause: why, byPlan: true}, p, r.lastStep(), show)
+	}
+	if whatif.HidesStaleReplica(s, was, p) {
+		r.findings.add(findingKey{harm: Data, cause: hiddenStale, byPlan: true}, p, r.lastStep(), show)
+	}
+	if spoilsLeftoverELR(s, was, p) {
+		r.findings.add(findingKey{harm: Data, cause: leftoverELR, byPlan: true}, p, r.lastStep(), show)
+	}
+	if election, pending := whatif.PendingUncleanElection(&s.After, p); pending && !awaitsUncleanElection(&s.Before, was) {
+		r.findings.add(findingKey{harm: Data, cause: uncleanOn, byPlan: true}, p, r.lastStep(), func() witness { return show().then(election) })
+	}
 }
 
 func awaitsUncleanElection(c *model.Cluster, p *model.Partition) bool {

@@ -26,8 +26,8 @@ type planRun struct {
 	result   *Result
 
 	falseELRs   falseELRs // that the steps so far have made
-	firstSwitch trigger   // the first step that switched ELR at a bad time
-	leftovers   sample    // the partitions for which it was one
+	firstSwitch trigger   // the first step that endangered records by switching ELR
+	leftovers   sample    // the partitions whose records those are
 }
 
 type planStep struct {

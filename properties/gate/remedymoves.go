@@ -247,8 +247,8 @@ func (m *movePlan) reportMoves() {
 	var topics, lower, restore []string
 	for _, l := range m.lowered {
 		topics = append(topics, l.topic.Name)
-		lower = append(lower, tools.setConfig(l.topic.Name, "min.insync.replicas", l.during))
-		restore = append(restore, tools.setConfig(l.topic.Name, "min.insync.replicas", l.topic.MinISR))
+		lower = append(lower, tools.setConfig(l.topic.Name, minISRSetting, l.during))
+		restore = append(restore, tools.setConfig(l.topic.Name, minISRSetting, l.topic.MinISR))
 	}
 	if len(topics) > 0 {
 		m.add(Remedy{Commands: lower, RollBack: restore, Text: fmt.Sprintf(

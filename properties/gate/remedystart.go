@@ -116,7 +116,10 @@ func (r *recovery) startAll(retire model.IDs) (order []start) {
 		order = append(order, start{id: best, gain: *gains[best]})
 		waiting = waiting.Without(best)
 		delete(gains, best)
-		places := r.withLeftoverELRs(held[best], len(order) == 1)
+		places := held[best]
+		if len(order) == 1 {
+			places = r.withLeftoverELRs(places)
+		}
 		for _, i := range places {
 			count(&c.Partitions[i], -1)
 		}
@@ -130,10 +133,7 @@ func (r *recovery) startAll(retire model.IDs) (order []start) {
 
 // withLeftoverELRs adds to the places of the first broker to start those that have a leftover ELR.
 // A start holds an election in every offline partition, which uses that up.
-func (r *recovery) withLeftoverELRs(places []int, isFirst bool) []int {
-	if !isFirst {
-		return places
-	}
+func (r *recovery) withLeftoverELRs(places []int) []int {
 	for i := range r.cluster.Partitions {
 		if awaitsLeftoverELR(&r.cluster, &r.cluster.Partitions[i]) {
 			places = append(places, i)

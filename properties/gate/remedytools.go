@@ -13,6 +13,13 @@ import (
 	"github.com/leadercheck/leadercheck/properties"
 )
 
+// Kafka's names for what remedies change.
+const (
+	minISRSetting  = "min.insync.replicas"
+	uncleanSetting = "unclean.leader.election.enable"
+	elrFeature     = "eligible.leader.replicas.version"
+)
+
 // maxElection is the most partitions that kafka-leader-election takes at once.
 const maxElection = 9_999
 
@@ -46,11 +53,10 @@ func (t Tools) setConfig(topic, name string, value any) string {
 
 // switchELR returns the command that turns Eligible Leader Replicas on or off.
 func (t Tools) switchELR(elr model.Switch) string {
-	const feature = "eligible.leader.replicas.version"
 	if elr == model.On {
-		return t.command("kafka-features", "upgrade", "--feature", feature+"=1")
+		return t.command("kafka-features", "upgrade", "--feature", elrFeature+"=1")
 	}
-	return t.command("kafka-features", "downgrade", "--feature", feature+"=0")
+	return t.command("kafka-features", "downgrade", "--feature", elrFeature+"=0")
 }
 
 func (t Tools) listUnderReplicated() string {

@@ -59,7 +59,8 @@ func (t *moveTrial) run(scene model.Cluster, name *model.Partition, target model
 		was := t.analyzer.HarmNow(&step.Before, p)
 		p = scene.Partition(p.Topic, p.Index)
 		harm := t.analyzer.HarmNow(&scene, p)
-		if refusal != model.Accepted || harm != whatif.Unharmed && harm != was || whatif.LosesData(step, p) || len(whatif.FalseELR(p)) > 0 {
+		newlyHarmed := harm != whatif.Unharmed && harm != was
+		if refusal != model.Accepted || newlyHarmed || whatif.LosesData(step, p) || len(whatif.FalseELR(p)) > 0 {
 			return scene, false
 		}
 	}

@@ -46,7 +46,7 @@ func (w witness) scenario(title string, showsBrokenRule bool) *scenario.Scenario
 		commands = append(commands, model.Command{Verb: model.Feature, ELR: model.Off})
 	}
 	sc := scenario.New(scene.ELR, slices.Concat(commands, w.commands)...)
-	if !scene.ELR || scene.Release.HasELR() { // else the row is none that this release makes
+	if !scene.ELR || scene.Release.HasELR() { // a release without ELR cannot show an empty ISR
 		sc.Release = scene.Release
 	}
 	sc.Header = []string{"# " + strings.Join(strings.Fields(title), " ") + "."}
@@ -60,6 +60,9 @@ func (w witness) scenario(title string, showsBrokenRule bool) *scenario.Scenario
 	}
 	return sc
 }
+
+// fencingVerbs has the verb that leaves a broker in each status but live.
+var fencingVerbs = map[model.Status]model.Verb{model.Killed: model.Kill, model.Stopped: model.Stop, model.Isolated: model.Isolate}
 
 // setUp returns the commands that make a scene.
 func setUp(scene *model.Cluster) (commands []model.Command) {
@@ -79,7 +82,7 @@ func setUp(scene *model.Cluster) (commands []model.Command) {
 		if b.Cordoned {
 			states = append(states, model.Command{Verb: model.Cordon, Broker: b.ID})
 		}
-		if verb, down := map[model.Status]model.Verb{model.Killed: model.Kill, model.Stopped: model.Stop, model.Isolated: model.Isolate}[b.Status]; down {
+		if verb, down := fencingVerbs[b.Status]; down {
 			states = append(states, model.Command{Verb: verb, Broker: b.ID})
 		}
 	}
