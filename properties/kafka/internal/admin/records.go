@@ -172,26 +172,6 @@ func LogEnd(ctx context.Context, address, topic string, partition int) (int, err
 	return int(answer.Offset), kerr.ErrorForCode(answer.ErrorCode)
 }
 
-// MinISR returns a topic's min.insync.replicas, as the broker at address has it.
-func MinISR(ctx context.Context, address, topic string) (int, error) {
-	client, err := recordClient(address)
-	if err != nil {
-		return 0, err
-	}
-	defer client.Close()
-
-	answers, err := describeConfigs(ctx, client.SeedBrokers()[0], []model.Topic{{Name: topic}})
-	if err != nil {
-		return 0, err
-	}
-	for _, setting := range answers[topic].Configs {
-		if setting.Name == minISRSetting {
-			return strconv.Atoi(text(setting.Value))
-		}
-	}
-	return 0, fmt.Errorf("the broker does not give the %s of %s", minISRSetting, topic)
-}
-
 // recordClient speaks as a client of Kafka 3.0, the last whose Produce and Fetch both name a topic without its id.
 func recordClient(address string, options ...kgo.Opt) (*kgo.Client, error) {
 	own := []kgo.Opt{kgo.SeedBrokers(address), kgo.MaxVersions(kversion.V3_0_0()), kgo.RequestRetries(0), kgo.DisableClientMetrics()}

@@ -44,8 +44,9 @@ func releaseOf(versions *kmsg.ApiVersionsResponse) (release model.Release, basis
 		return release, basis + ", so it may be newer than any release that the model knows, and elect otherwise"
 	}
 	basis += ", and the controller is taken to run the same release"
-	if floor := slices.IndexFunc(known, func(r model.Release) bool { return MetadataLevels[r] >= finalized }); floor >= 0 && known[floor].Before(release) {
-		basis += fmt.Sprintf("; but only level %d is finalized, so if an upgrade is under way, check as %s too", finalized, known[floor])
+	oldest := slices.IndexFunc(known, func(r model.Release) bool { return MetadataLevels[r] >= finalized })
+	if oldest >= 0 && known[oldest].Before(release) {
+		basis += fmt.Sprintf("; but only level %d is finalized, so if an upgrade is under way, check as %s too", finalized, known[oldest])
 	}
 	return release, basis
 }

@@ -36,30 +36,15 @@ func (r *reading) readSettings(ctx context.Context) {
 			if err := errors.Join(batchErr, kerr.ErrorForCode(answer.ErrorCode)); err != nil {
 				cause = err
 			}
-			inherited := describe.Inherited{MinISR: true, Unclean: true}
-			for _, c := range answer.Configs {
-				isOwn := c.Source == kmsg.ConfigSourceDynamicTopicConfig
-				switch c.Name {
-				case minISRSetting:
-					inherited.MinISR = !isOwn
-					t.MinISR, _ = strconv.Atoi(text(c.Value)) // 0, for unknown, if it is no number
-					if !sharedByAllNodes(c.Source) {
-						localMinISR = append(localMinISR, t.Name)
-					}
-				case uncleanSetting:
-					inherited.Unclean = !isOwn
-					t.Unclean = strings.EqualFold(text(c.Value), "true")
-					r.StatesUnclean[t.Name] = true
-					if !sharedByAllNodes(c.Source) {
-						r.UncleanAssumed[t.Name] = true
-						localUnclean = append(localUnclean, t.Name)
-					}
-				}
+			hasLocalMinISR := r.takeSettings(t, answer.Configs)
+			if hasLocalMinISR {
+				localMinISR = append(localMinISR, t.Name)
+			}
+			if r.UncleanAssumed[t.Name] {
+				localUnclean = append(localUnclean, t.Name)
 			}
 			if t.MinISR == 0 {
 				withheld = append(withheld, t.Name)
-			} else {
-				r.Inherited[t.Name] = inherited
 			}
 		}
 	}
@@ -79,6 +64,32 @@ func (r *reading) readSettings(ctx context.Context) {
 		r.Assumed = append(r.Assumed, fmt.Sprintf("Unless given, %s is as in a broker's static or default setting for %s. "+
 			"The controller elects by its own, which a broker cannot show. (--unclean)", uncleanSetting, someTopics(localUnclean)))
 	}
+}
+
+// takeSettings gives t the values in a broker's answer, and notes where each comes from.
+// It reports whether min ISR is one that each broker keeps for itself.
+func (r *reading) takeSettings(t *model.Topic, configs []kmsg.DescribeConfigsResponseResourceConfig) (hasLocalMinISR bool) {
+	inherited := describe.Inherited{MinISR: true, Unclean: true}
+	for _, c := range configs {
+		isOwn := c.Source == kmsg.ConfigSourceDynamicTopicConfig
+		switch c.Name {
+		case minISRSetting:
+			inherited.MinISR = !isOwn
+			t.MinISR, _ = strconv.Atoi(text(c.Value)) // 0, for unknown, if it is no number
+			hasLocalMinISR = !sharedByAllNodes(c.Source)
+		case uncleanSetting:
+			inherited.Unclean = !isOwn
+			t.Unclean = strings.EqualFold(text(c.Value), "true")
+			r.StatesUnclean[t.Name] = true
+			if !sharedByAllNodes(c.Source) {
+				r.UncleanAssumed[t.Name] = true
+			}
+		}
+	}
+	if t.MinISR != 0 {
+		r.Inherited[t.Name] = inherited
+	}
+	return hasLocalMinISR
 }
 
 // sharedByAllNodes reports whether a value is kept in the cluster's metadata for every node, and not by each for itself.
@@ -112,21 +123,41 @@ func someTopics(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// TopicMinISR returns the min ISR that the broker at address has as a topic's own setting, or 0 if it has none.
-func TopicMinISR(ctx context.Context, address, topic string) (int, error) {
-	client, err := recordClient(address)
+// MinISR returns the min ISR that the broker at address has in force for a topic.
+func MinISR(ctx context.Context, address, topic string) (int, error) {
+	answer, err := settingsAt(ctx, address, topic)
 	if err != nil {
 		return 0, err
 	}
-	defer client.Close()
-	answers, err := describeConfigs(ctx, client.SeedBrokers()[0], []model.Topic{{Name: topic}})
+	for _, c := range answer.Configs {
+		if c.Name == minISRSetting {
+			return strconv.Atoi(text(c.Value))
+		}
+	}
+	return 0, fmt.Errorf("the broker does not give the %s of %s", minISRSetting, topic)
+}
+
+// OwnMinISR returns the min ISR that the broker at address has as a topic's own setting, or 0 if it has none.
+func OwnMinISR(ctx context.Context, address, topic string) (int, error) {
+	answer, err := settingsAt(ctx, address, topic)
 	if err != nil {
 		return 0, err
 	}
-	for _, c := range answers[topic].Configs {
+	for _, c := range answer.Configs {
 		if c.Name == minISRSetting && c.Source == kmsg.ConfigSourceDynamicTopicConfig {
 			return strconv.Atoi(text(c.Value))
 		}
 	}
-	return 0, kerr.ErrorForCode(answers[topic].ErrorCode)
+	return 0, kerr.ErrorForCode(answer.ErrorCode)
+}
+
+// settingsAt asks the broker at address for a topic's settings.
+func settingsAt(ctx context.Context, address, topic string) (kmsg.DescribeConfigsResponseResource, error) {
+	client, err := recordClient(address)
+	if err != nil {
+		return kmsg.DescribeConfigsResponseResource{}, err
+	}
+	defer client.Close()
+	answers, err := describeConfigs(ctx, client.SeedBrokers()[0], []model.Topic{{Name: topic}})
+	return answers[topic], err
 }

@@ -55,7 +55,7 @@ func (c *Cluster) excuseDeletedMinISR(ctx context.Context, out *properties.Outco
 		if len(suspects) == 0 || !c.isLive(p.Leader) {
 			continue
 		}
-		believed, err := admin.TopicMinISR(ctx, c.brokers[p.Leader].address, p.Topic)
+		believed, err := admin.OwnMinISR(ctx, c.brokers[p.Leader].address, p.Topic)
 		if err != nil {
 			return notARefusal(err)
 		}
