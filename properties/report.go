@@ -170,7 +170,7 @@ func (s *suite) coverage(counts *judge.Counts) Coverage {
 			c.Commands = append(c.Commands, Count{string(verb), n})
 		}
 	}
-	for _, situation := range counts.Counted() {
+	for _, situation := range counts.CountedSituations() {
 		c.Situations = append(c.Situations, Count{situation.Name, counts.Situations[situation.Name]})
 	}
 	for _, count := range s.book.Counts(&counts.Rules) {

@@ -48,8 +48,11 @@ func (t *Trace) String() string {
 // including frame i: ELR if it is not as it started, the defaults, and cordons.
 func (t *Trace) Settings(i int) (settings []string) {
 	c := &t.Frames[i].Cluster
-	if c.ELR != t.Scenario.ELR {
-		settings = append(settings, map[bool]string{true: "ELR turned on", false: "ELR turned off"}[c.ELR])
+	switch {
+	case c.ELR && !t.Scenario.ELR:
+		settings = append(settings, "ELR turned on")
+	case !c.ELR && t.Scenario.ELR:
+		settings = append(settings, "ELR turned off")
 	}
 	if c.DefaultMinISR > 0 {
 		settings = append(settings, fmt.Sprintf("default min ISR %d", c.DefaultMinISR))

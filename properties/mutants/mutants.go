@@ -147,7 +147,8 @@ func (s *step) lead(was, now *model.Partition, id model.BrokerID) {
 	case id == model.NoLeader && s.after.ELR && len(was.LastKnownELR) == 0:
 		now.LastKnownELR = model.IDs{was.Leader}
 	case id != model.NoLeader:
-		if now.LastKnownELR = nil; !now.ISR.Has(id) {
+		now.LastKnownELR = nil
+		if !now.ISR.Has(id) {
 			now.ISR, now.ELR = model.IDs{id}, nil
 		}
 	}

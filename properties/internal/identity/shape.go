@@ -39,13 +39,15 @@ func Shape[Rack comparable](key []byte, c *model.Cluster, p *model.Partition, ra
 }
 
 // mayFollowOutsider reports whether p's leader is no replica, or may come to be none.
-// Before 4.1 the last known leader is elected whatever it is, even -1.
 func mayFollowOutsider(c *model.Cluster, p *model.Partition) bool {
 	if p.Leader != model.NoLeader && !p.Replicas.Has(p.Leader) {
 		return true
 	}
-	return len(p.LastKnownELR) > 0 && c.Release.Before("4.1") && !p.Replicas.HasAll(p.LastKnownELR)
+	return len(p.LastKnownELR) > 0 && electsAnyLastLeader(c.Release) && !p.Replicas.HasAll(p.LastKnownELR)
 }
+
+// electsAnyLastLeader reports whether the last known leader wins whatever it is, even -1.
+func electsAnyLastLeader(release model.Release) bool { return release.Before("4.1") }
 
 // bits packs up to eight flags into a byte.
 func bits(flags ...bool) (packed byte) {

@@ -41,8 +41,8 @@ var (
 	allSituations     = slices.Concat(defaultSituations, invariants.ExtendedSituations())
 )
 
-// Counted returns the situations that these runs count.
-func (c *Counts) Counted() []invariants.Situation {
+// CountedSituations returns the situations that these runs count.
+func (c *Counts) CountedSituations() []invariants.Situation {
 	if c.Rules.extended {
 		return allSituations
 	}
@@ -67,7 +67,7 @@ func (c *Counts) addStep(s *invariants.Step, o *Omissions) {
 	c.Steps++
 	c.Verbs.Add(string(s.Command.Verb), 1)
 	c.Rules.extended = c.Rules.extended || s.Extended()
-	situations := c.Counted()
+	situations := c.CountedSituations()
 	for i := range situations {
 		if situations[i].Reached(s) {
 			c.Situations.Add(situations[i].Name, 1)
@@ -86,7 +86,7 @@ func (c *Counts) OutOfReach() (names []string) {
 	barred := func(ways []model.Verb) bool {
 		return slices.ContainsFunc(ways, declined) && !slices.ContainsFunc(ways, done)
 	}
-	for _, s := range c.Counted() {
+	for _, s := range c.CountedSituations() {
 		if c.Situations[s.Name] == 0 && slices.ContainsFunc(s.Needs, barred) {
 			names = append(names, s.Name)
 		}

@@ -54,7 +54,10 @@ func (b *Rulebook) Judge(s *invariants.Step, c *Conditions, t *Tally) *Breach {
 		if rule.AboutRecords && !reads.asked || kafkaFaults && rule.Name == invariants.CommittedRecordsSurvive {
 			continue
 		}
-		if c.StateJudged && rule.Kind == invariants.State || c.TrustPins && rule.Kind == invariants.Placement && s.Command.Placed != nil {
+		if c.StateJudged && rule.Kind == invariants.State {
+			continue
+		}
+		if c.TrustPins && rule.Kind == invariants.Placement && s.Command.Placed != nil {
 			continue
 		}
 		result, err := c.check(rule, s)
