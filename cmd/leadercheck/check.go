@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/leadercheck/leadercheck/invariants"
-	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties/gate"
 	"github.com/leadercheck/leadercheck/properties/report"
 )
@@ -146,14 +145,6 @@ func (a *app) check(cmd *cobra.Command, f *checkFlags, args []string) error {
 			*gate.Result
 		}{v, r},
 	})
-}
-
-// releaseCases tells a reader of JUnit which release was followed, if one was named or learned.
-func releaseCases(release model.Release) []report.Case {
-	if release == "" {
-		return nil
-	}
-	return []report.Case{{Name: "other releases", Message: "the model followed Kafka " + string(release) + " alone"}}
 }
 
 // saveFindings writes the scenario of each finding that fails the gate, and gives it its replay command.

@@ -167,18 +167,22 @@ func (a *app) explore(cmd *cobra.Command, f *exploreFlags, args []string) error 
 		text:    exploreText(t, r),
 		cases:   report.RuleCases(asReport),
 		page:    tracesPage(report.Heading{Title: "Exploring " + t.name, Verdict: r.Verdict, Summary: fmt.Sprintf("%d states, %d transitions", r.States, r.Transitions)}, asReport),
-		json: struct {
-			report.Verdict
-			Release       model.Release                `json:"release,omitempty"`
-			Releases      []properties.ReleaseCoverage `json:"releases,omitempty"`
-			States        int                          `json:"states"`
-			Transitions   int                          `json:"transitions"`
-			Method        string                       `json:"method"`
-			Rules         []properties.RuleCount       `json:"rules"`
-			Notes         []string                     `json:"notes,omitempty"`
-			NoExactEpochs bool                         `json:"no_exact_epochs,omitempty"`
-		}{report.NewVerdict(r.Verdict, r.Reason, r.Trace), r.Release, r.Coverage.Releases, r.States, r.Transitions, r.Method, r.Coverage.Rules, r.Notes, o.Judge.NoExactEpochs},
+		json:    exploreJSON(r, o.Judge.NoExactEpochs),
 	})
+}
+
+func exploreJSON(r *explore.Result, noExactEpochs bool) any {
+	return struct {
+		report.Verdict
+		Release       model.Release                `json:"release,omitempty"`
+		Releases      []properties.ReleaseCoverage `json:"releases,omitempty"`
+		States        int                          `json:"states"`
+		Transitions   int                          `json:"transitions"`
+		Method        string                       `json:"method"`
+		Rules         []properties.RuleCount       `json:"rules"`
+		Notes         []string                     `json:"notes,omitempty"`
+		NoExactEpochs bool                         `json:"no_exact_epochs,omitempty"`
+	}{report.NewVerdict(r.Verdict, r.Reason, r.Trace), r.Release, r.Coverage.Releases, r.States, r.Transitions, r.Method, r.Coverage.Rules, r.Notes, noExactEpochs}
 }
 
 func exploreText(t *target, r *explore.Result) string {

@@ -68,7 +68,11 @@ func (a *app) linearize(cmd *cobra.Command, f *linearizeFlags, args []string) (e
 	if err != nil {
 		fmt.Fprintln(a.stderr, "leadercheck: the timeline was not written:", err)
 	}
+	return a.print(cmd, &f.output, historiesResult(r))
+}
 
+// historiesResult shows the reduced history, if one was saved, and names the whole one beside it.
+func historiesResult(r *linear.Result) result {
 	v := report.Verdict{Verdict: r.Verdict, Reason: r.Reason, Rule: r.Rule, File: r.Path}
 	if r.Verdict == properties.Fail {
 		v.Scenario = r.History.String()
@@ -93,7 +97,7 @@ func (a *app) linearize(cmd *cobra.Command, f *linearizeFlags, args []string) (e
 	if wholeFile != "" {
 		text += fmt.Sprintf("The whole history: %s\nIts timeline: %s\n", wholeFile, wholeTimeline)
 	}
-	return a.print(cmd, &f.output, result{
+	return result{
 		verdict: r.Verdict, text: text,
 		cases: []report.Case{{Name: cmp.Or(r.Rule, linearRule), Verdict: r.Verdict, Message: r.Reason, Detail: text}},
 		json: struct {
@@ -110,7 +114,7 @@ func (a *app) linearize(cmd *cobra.Command, f *linearizeFlags, args []string) (e
 			WholeFile     string `json:"whole_file,omitempty"`
 			WholeTimeline string `json:"whole_timeline,omitempty"`
 		}{v, r.Histories, r.Calls, r.Overlapped, r.Open, timeline, r.Declined(), r.Spoiled, scenario.FieldNames(r.Omitted), wholeFile, wholeTimeline},
-	})
+	}
 }
 
 func describeHistories(r *linear.Result) string {
@@ -141,7 +145,8 @@ func describeHistories(r *linear.Result) string {
 
 func (a *app) recordHistories(cmd *cobra.Command, f *linearizeFlags) (*linear.Result, error) {
 	t, err := f.target.parse(cmd)
-	if err = errors.Join(err, positive(cmd, "clients", "runs", "time")); err != nil {
+	err = errors.Join(err, positive(cmd, "clients", "runs", "time"))
+	if err != nil {
 		return nil, err
 	}
 	o := f.options

@@ -12,6 +12,7 @@ import (
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
+	"github.com/leadercheck/leadercheck/properties/report"
 )
 
 // A releaseValue is the value of --release.
@@ -32,7 +33,7 @@ func releaseNames() (names []string) {
 	return names
 }
 
-// releaseFlag adds --release, which leaves to empty unless it is given.
+// releaseFlag adds --release. Unless that is given, *to stays empty.
 func releaseFlag(cmd *cobra.Command, to *model.Release) {
 	usage := fmt.Sprintf("the Kafka release whose behaviour is expected (default %s)", model.DefaultRelease)
 	cmd.Flags().Var(releaseValue{to}, "release", usage)
@@ -63,4 +64,12 @@ func (t *target) hintAtRelease(w io.Writer, r *properties.Report) {
 			fmt.Fprintf(w, "Hint: %s was held to release %s. To hold it to its own, give --release %s.\n", t.name, heldTo, own)
 		}
 	}
+}
+
+// releaseCases tells a reader of JUnit which release was followed, if one was named or learned.
+func releaseCases(release model.Release) []report.Case {
+	if release == "" {
+		return nil
+	}
+	return []report.Case{{Name: "other releases", Message: "the model followed Kafka " + string(release) + " alone"}}
 }

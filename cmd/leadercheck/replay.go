@@ -1,15 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/leadercheck/leadercheck/model"
-	"github.com/leadercheck/leadercheck/model/describe"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
 	"github.com/leadercheck/leadercheck/properties/report"
@@ -84,16 +81,9 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
 			return err
 		}
 	}
-	scenarios := make([]*scenario.Scenario, len(paths))
-	for i, path := range paths {
-		scenarios[i], err = a.readScenario(path, t)
-		if err != nil {
-			return err
-		}
-		scenarios[i], err = scenarios[i].Under(o.Release)
-		if err != nil {
-			return err
-		}
+	scenarios, err := a.readScenarios(paths, t, o.Release)
+	if err != nil {
+		return err
 	}
 	factory, stop := t.start(cmd.Context(), a.stderr)
 	defer stop()
@@ -127,6 +117,22 @@ func (a *app) replay(cmd *cobra.Command, f *replayFlags, paths []string) error {
 	})
 }
 
+// readScenarios returns each file's scenario as it runs under the release, if one was asked for.
+func (a *app) readScenarios(paths []string, t *target, release model.Release) (scenarios []*scenario.Scenario, err error) {
+	for _, path := range paths {
+		sc, err := a.readScenario(path, t)
+		if err != nil {
+			return nil, err
+		}
+		sc, err = sc.Under(release)
+		if err != nil {
+			return nil, err
+		}
+		scenarios = append(scenarios, sc)
+	}
+	return scenarios, nil
+}
+
 func replayJSON(r *properties.Report) any {
 	type file struct {
 		File    string             `json:"file"`
@@ -144,101 +150,4 @@ func replayJSON(r *properties.Report) any {
 		Files    []file              `json:"files"`
 		Coverage properties.Coverage `json:"coverage"`
 	}{report.NewVerdict(r.Verdict, r.Reason, r.Culprit()), r.Release, r.Steps, files, r.Coverage}
-}
-
-// replayText yields the text a step at a time, as all of it may take hundreds of megabytes.
-func replayText(r *properties.Report, quiet bool) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for _, t := range r.Traces {
-			if !quiet && !yieldSteps(t, yield) {
-				return
-			}
-			if !yield(fileVerdictText(t)) {
-				return
-			}
-		}
-		yield(replaySummary(r))
-	}
-}
-
-// yieldSteps reports whether yield took all the steps.
-func yieldSteps(t *properties.Trace, yield func(string) bool) bool {
-	if !yield("== " + t.Scenario.Name + "\n") {
-		return false
-	}
-	showsReads := t.HasRecords()
-	for i := range t.Frames {
-		text := stepText(t, i)
-		if showsReads {
-			text += readsText(&t.Frames[i])
-		}
-		if !yield(text + "\n") {
-			return false
-		}
-	}
-	return true
-}
-
-func stepText(t *properties.Trace, i int) string {
-	frame := &t.Frames[i]
-	text := fmt.Sprintf("%d: %s\n", t.Scenario.Steps[i].Line, scenario.FormatCommand(frame.Command))
-	if frame.Refusal != model.Accepted {
-		text += fmt.Sprintf("Error: %s\n", frame.Refusal)
-	}
-	shown := frame.Cluster
-	if t.Omits&model.ELR != 0 {
-		shown.ELR = false // leave out the columns that the target did not report
-	}
-	if settings := t.Settings(i); len(settings) > 0 {
-		text += "The cluster now has " + strings.Join(settings, ", ") + ".\n"
-	}
-	return text + describe.Format(&shown)
-}
-
-// readsText has a line for each online partition whose read was reported.
-func readsText(frame *properties.Frame) string {
-	var b strings.Builder
-	for _, p := range frame.Cluster.Partitions {
-		if read, reported := frame.Reads[p.Name()]; reported && p.Leader != model.NoLeader {
-			fmt.Fprintf(&b, "Read from %s: %s\n", p.Name(), cmp.Or(properties.Records(read).String(), "nothing"))
-		}
-	}
-	return b.String()
-}
-
-func fileVerdictText(t *properties.Trace) string {
-	switch t.Verdict() {
-	case properties.Pass:
-		if release := t.Scenario.Release; release != "" {
-			return fmt.Sprintf("ok  %s (%d commands, release %s)\n", t.Scenario.Name, len(t.Frames), release)
-		}
-		return fmt.Sprintf("ok  %s (%d commands)\n", t.Scenario.Name, len(t.Frames))
-	case properties.Fail:
-		return t.String()
-	default:
-		return fmt.Sprintf("INCONCLUSIVE: %s\n", t.Stopped)
-	}
-}
-
-func replaySummary(r *properties.Report) string {
-	passed := 0
-	for _, t := range r.Traces {
-		if t.Verdict() == properties.Pass {
-			passed++
-		}
-	}
-	text := "\n"
-	switch {
-	case r.Verdict == properties.Fail:
-		// The text of a failed report has its gaps in one line, so as not to bury the failure.
-		withoutTraces := properties.Report{Verdict: r.Verdict, Coverage: r.Coverage}
-		text += strings.TrimLeft(withoutTraces.String(), "\n")
-	case r.Steps > 0:
-		text += r.Coverage.Gaps()
-	}
-	text += fmt.Sprintf("%s: %d of %d scenarios passed, in %d steps", strings.ToUpper(string(r.Verdict)), passed, len(r.Traces), r.Steps)
-	if r.Culprit() == nil && r.Reason != "" {
-		text += "; but " + r.Reason
-	}
-	return text + "\n"
 }
