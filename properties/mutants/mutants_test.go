@@ -89,3 +89,10 @@ func TestRealBugsFailTheirRecordings(t *testing.T) {
 		assert.Equal(t, m.Rule, r.Culprit().Failure.Rule)
 	}
 }
+
+func TestAnUncleanDefaultThatElectsNobodyBreaksNoOtherRule(t *testing.T) {
+	m, _ := mutants.Named("unclean-default-elects-at-once")
+	for seed := range uint64(5) {
+		assert.Equal(t, m.Rule, catch(t, m, properties.Options{Seed: seed + 1}).Failure.Rule)
+	}
+}

@@ -11,8 +11,9 @@ var settingMutants = []Mutant{{
 	Name: "unclean-default-elects-at-once", Rule: "defaults-elect-nobody", OptIn: model.Defaults,
 	Fault: "Turning unclean elections on for the cluster holds one in every offline partition.",
 	Apply: spoilEach(func(s *step, was, now *model.Partition) {
-		if s.is(model.Defaults) && s.cmd.Unclean == model.On && was.Leader == model.NoLeader {
-			s.lead(was, now, now.Replicas.First(s.after.Live))
+		id := now.Replicas.First(s.after.Live)
+		if s.is(model.Defaults) && s.cmd.Unclean == model.On && was.Leader == model.NoLeader && id != model.NoLeader {
+			s.lead(was, now, id)
 		}
 	}),
 }, {
