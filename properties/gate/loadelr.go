@@ -38,6 +38,25 @@ func (ld *loader) loadELR(l *describe.Listing) {
 	}
 	ld.cluster.ELR = mode == model.On
 	noteLeftovers(ld.cluster.ELR, l.Partitions, ld.result)
+	ld.noteDeadLeaders(l)
+}
+
+// noteDeadLeaders warns of a state of release 4.0 that a listing cannot tell from an
+// outage that began with ELR off: brokers show a leader that is down as none.
+func (ld *loader) noteDeadLeaders(l *describe.Listing) {
+	if ld.cluster.Release != "4.0" || ld.options.ELR == model.Off || l.ELR == model.Off {
+		return
+	}
+	var found sample
+	for i, p := range l.Partitions {
+		if p.Leader == model.NoLeader && len(p.ISR) == 1 {
+			found.add(&l.Partitions[i])
+		}
+	}
+	if found.count > 0 {
+		text := fmt.Sprintf("The leader of %s may be a broker that is down: with ELR on, Kafka 4.0 can elect one, which shows as no leader and that broker alone in the ISR", &found)
+		ld.result.note("dead-leader-elected", text, "If ELR has been on since before the outage, start that broker. ELR need not be switched, and Kafka refuses an unclean election as not needed.")
+	}
 }
 
 // disregardELRs empties the ELRs of a cluster that has the feature off. Only a

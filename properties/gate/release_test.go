@@ -9,6 +9,7 @@ import (
 
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/describe"
+	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties"
 	"github.com/leadercheck/leadercheck/properties/gate"
 )
@@ -177,4 +178,32 @@ func TestNoRemedyPlacesOnACordonedBroker(t *testing.T) {
 	c, _ = model.Apply(c, model.Command{Verb: model.Create, Topic: "t", Assignment: []model.IDs{{1}}})
 	c, _ = model.Apply(c, model.Command{Verb: model.Cordon, Broker: 2})
 	assert.Equal(t, model.IDs{1, 3}, checkCluster(t, c, gate.Options{Failures: 1}).Reassignment.Partitions[0].Replicas)
+}
+
+func TestADeadLeaderOfRelease40IsWarnedOf(t *testing.T) {
+	const warning = "may be a broker that is down"
+	shown := offline("1,4", "4", "", "")
+	assert.Contains(t, check(t, shown, gate.Options{Release: "4.0"}).String(), warning)
+	assert.NotContains(t, check(t, shown, gate.Options{Release: "4.0", ELR: model.Off}).String(), warning)
+	assert.NotContains(t, check(t, shown, gate.Options{Release: "4.1"}).String(), warning)
+
+	// The note's advice, in the state that it speaks of.
+	advice, err := scenario.Parse("advice", `cluster release=4.0
+join 1 4
+create t assignment=4:1 min-isr=2
+kill 1
+kill 4
+restart 4
+kill 4
+restart 1
+expect t-0 leader=4 isr=4
+elect unclean t-0
+expect error=ELECTION_NOT_NEEDED
+restart 4
+sync 1
+expect t-0 leader=4 isr=1,4
+`)
+	require.NoError(t, err)
+	r := properties.Replay(t.Context(), properties.Pure(model.Apply), properties.Options{}, advice)
+	assert.Equal(t, properties.Pass, r.Verdict, r.String())
 }
