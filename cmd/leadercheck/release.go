@@ -53,8 +53,12 @@ func checkReleaseHas(release model.Release, elr model.Switch, verbs []model.Verb
 	return nil
 }
 
-// hintAtRelease says so if a Kafka failed while it was held to another release than its own.
+// hintAtRelease says so if the release may explain a verdict: a mutant passed under
+// an older one, or a Kafka failed while it was held to another than its own.
 func (t *target) hintAtRelease(w io.Writer, r *properties.Report) {
+	if t.mutant != nil && r.Verdict == properties.Pass && r.Release.Before(model.DefaultRelease) {
+		fmt.Fprintf(w, "Hint: %s was not caught. Release %s may have the same fault, or lack what the fault needs; try release %s.\n", t.name, r.Release, model.DefaultRelease)
+	}
 	if r.Verdict != properties.Fail || !strings.HasPrefix(t.kind, "kafka") {
 		return
 	}

@@ -136,3 +136,17 @@ func TestKafkaThatFailsAsAnotherReleaseGetsAHint(t *testing.T) {
 		assert.Equal(t, c.hint, hint.String(), c.name)
 	}
 }
+
+func TestAMutantThatPassesUnderAnOldReleaseGetsAHint(t *testing.T) {
+	s := newShell(t)
+	const command = "leadercheck test --runs 20 --seed 1 --release 4.2"
+	assert.Contains(t, s.expect(exitPass, command+" --target mutant:bystander-blocks-move").stderr, "was not caught. Release 4.2 may have the same fault")
+	assert.NotContains(t, s.expect(exitPass, command).stderr, "Hint")
+}
+
+func TestServeRefusesAReleaseThatContradictsItsStart(t *testing.T) {
+	s := newShell(t)
+	s.write("old.scenario", "cluster release=4.0\njoin 1\n")
+	assert.Contains(t, s.expect(exitUsage, "leadercheck serve old.scenario --release 4.1").stderr, "old.scenario:1")
+	assert.Contains(t, s.expect(exitUsage, "leadercheck serve --release 3.9 --elr on").stderr, "no Eligible Leader Replicas")
+}

@@ -27,7 +27,7 @@ const (
 	notACommand model.Refusal = "INVALID_REQUEST"
 )
 
-// listingOnlyFlags are those of check's flags that serve takes, besides --elr.
+// listingOnlyFlags are those of check's flags that serve takes, besides --elr and --release.
 var listingOnlyFlags = []string{"racks", "dead", "live", "stopped", "min-isr", "unclean"}
 
 func (a *app) serveCommand() *cobra.Command {
@@ -49,7 +49,7 @@ command, such as "kill 2", and is answered by one line: ok, or the name of the e
 	cmd.Flags().BoolVar(&catchUp, "catch-up", false, "live replicas join the ISR at once, with no sync command")
 	var all cobra.Command
 	f.register(&all)
-	for _, name := range append(listingOnlyFlags, "elr") {
+	for _, name := range append(listingOnlyFlags, "elr", "release") {
 		cmd.Flags().AddFlag(all.Flag(name))
 	}
 	return cmd
@@ -119,6 +119,13 @@ func wordsBeforeComment(line string) []string {
 func (a *app) stateAfter(cmd *cobra.Command, f *clusterFlags, s *scenario.Scenario) (model.Cluster, error) {
 	if i := slices.IndexFunc(listingOnlyFlags, cmd.Flags().Changed); i >= 0 {
 		return model.Cluster{}, fmt.Errorf("--%s supplies what a listing lacks, and no listing is given", listingOnlyFlags[i])
+	}
+	s, err := s.Under(f.options.Release)
+	if err != nil {
+		return model.Cluster{}, err
+	}
+	if err := checkReleaseHas(s.Release, model.Switch(f.elr), nil); err != nil {
+		return model.Cluster{}, err
 	}
 	state := s.Start()
 	if f.elr != "" {

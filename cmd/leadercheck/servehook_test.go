@@ -41,3 +41,14 @@ func TestServeFailsThroughAHookThatConfusesKillWithStop(t *testing.T) {
 	out := s.expect(exitFail, "leadercheck replay --quiet-time 500ms crash.scenario"+serveHook).stdout
 	assert.Contains(t, out, "crash.scenario:5: no-unclean-leader")
 }
+
+func TestAHookIsToldTheRelease(t *testing.T) {
+	s := newShell(t)
+	s.write("move.scenario", `join 1 2 3 4
+create orders assignment=1:2:3
+kill 3
+reassign orders-0 1,3,4
+expect orders-0 removing=2
+`)
+	s.expect(exitPass, "leadercheck replay move.scenario --release 4.2 --quiet-time 500ms"+serveHook)
+}

@@ -12,7 +12,7 @@ begin() {
   mkdir "$state"
   mkfifo "$state/commands" "$state/answers" "$state/end"
   (
-    leadercheck serve --catch-up --elr "$1" 0<>"$state/commands" >"$state/answers" &
+    leadercheck serve --catch-up --elr "$1" --release "$LEADERCHECK_RELEASE" 0<>"$state/commands" >"$state/answers" &
     read -r _ || true
     kill $!
   ) 0<>"$state/end" &

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/properties"
 	"github.com/leadercheck/leadercheck/properties/internal/proc"
 	"github.com/leadercheck/leadercheck/properties/kafka/internal/admin"
@@ -27,6 +28,7 @@ const (
 // A hook is the user's command that starts and ends brokers.
 type hook struct {
 	command     string
+	release     model.Release   // that the present cluster is held to
 	lingering   []*proc.Process // calls that have returned and left a server running
 	cancelClose func()          // not nil once the hook has been called
 }
@@ -64,6 +66,7 @@ func (h *hook) run(ctx context.Context, args []string) (printed string, err erro
 	defer stderr.Close()
 
 	cmd := exec.Command("/bin/sh", append([]string{"-c", h.command + ` "$@"`, "sh"}, args...)...)
+	cmd.Env = append(os.Environ(), "LEADERCHECK_RELEASE="+string(h.release))
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
 	p, err := proc.Start(cmd)

@@ -34,6 +34,7 @@ func QuietTime(d time.Duration) WireOption {
 //	close                end everything
 //	create TOPIC N RF    create a topic; asked only if the broker lacks CreateTopics
 //
+// LEADERCHECK_RELEASE has the release that the cluster is held to, such as 4.3.
 // Exit status 0 is done, 2 declines, and any other spoils the run. Wire connects only
 // to addresses that the hook printed, and refuses a cluster that already has user topics.
 //
@@ -87,6 +88,7 @@ func (w *wire) newCluster(ctx context.Context, elr bool) (properties.Target, err
 		return nil, w.refused
 	}
 	w.dropCluster()
+	w.hook.release = cmp.Or(properties.ReleaseOf(ctx), model.DefaultRelease)
 	asked, other := model.Off, model.On
 	if elr {
 		asked, other = other, asked
