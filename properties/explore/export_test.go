@@ -69,7 +69,7 @@ func (g *graph) describePartitions(state int) map[string]string {
 	described := map[string]string{}
 	c := g.cluster(state)
 	for _, p := range c.Partitions {
-		alone := onePartition(c, p, 0)
+		alone := unreadIn(g.space).forget(onePartition(c, p, 0))
 		k := g.Codec
 		k.From = canonicalOrder(&k, &alone, g.space.ids)
 		k.To = g.space.ids

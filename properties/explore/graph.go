@@ -28,6 +28,7 @@ type graph struct {
 
 	symmetric bool // brokers are renamed to a canonical order
 	anyCap    bool // partition 0 is not there, and may have any replica count
+	unread    unread
 
 	hasRecords bool          // a state is a cluster and its records
 	filter     *recordFilter // if set, every state with records has a twin without

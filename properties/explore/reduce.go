@@ -84,6 +84,7 @@ func (s *search) reducedGraphs(sp *space) (graphs []*graph) {
 			g.symmetric = true
 			g.OmitStops = !sp.mayHaveELR() // with ELR off a killed broker can do all that a stopped one can
 			g.anyCap = anyCap
+			g.unread = unreadIn(sp)
 			if !anyCap && !g.hasRecords {
 				g.known = s.newKnownSteps(g.alphabet)
 			}

@@ -82,6 +82,8 @@ func TestReductionsHoldUnderNewVerbsAndReleases(t *testing.T) {
 		{"topics that follow the defaults, and not", "", "on", "1:2\ncreate u assignment=2:1 min-isr=1 unclean=off", "kill restart defaults"},
 		{"a topic that comes to say off", "", "off", "1:2", "kill restart config defaults"},
 		{"disks", "", "on", "1:2,2:1", "stop restart fail-disk failover"},
+		{"cordons that no move reads", "", "off", "1:2", "kill restart cordon reassign"},
+		{"defaults that a topic comes to override", "", "on", "1:2", "kill lag config defaults"},
 		{"cordons", "4.4", "off", "1:2", "cordon uncordon reassign"},
 		{"a leader that is no replica, and a last known one of -1", "4.0", "on", "1:2", "kill restart reassign"},
 		{"quiet registration", "3.9", "off", "1:2 unclean=on", "kill restart unregister join"},
@@ -140,4 +142,20 @@ func TestOneStartCoversBothModesIfELRIsSwitched(t *testing.T) {
 	// A failure is still the shortest of either start.
 	o.ELR, o.Judge.Only = "", []string{"outage-ends"}
 	assert.False(t, search(t, properties.Fail, o).Trace.Scenario.ELR)
+}
+
+func TestOnlyWhatIsNeverReadAgainIsForgotten(t *testing.T) {
+	states := func(release model.Release, create, names string) int {
+		return search(t, properties.Pass, explore.Options{Start: start(t, "on", create), Verbs: verbs(names), Release: release}).States
+	}
+	assert.Equal(t, states("4.3", "1:2", "reassign"), states("4.3", "1:2", "reassign cordon"))
+	assert.Less(t, states("4.4", "1:2", "reassign"), states("4.4", "1:2", "reassign cordon"))
+	const overrides = "1:2 min-isr=1 unclean=on"
+	assert.Equal(t, states("", overrides, "lag sync"), states("", overrides, "lag sync defaults"))
+	assert.Less(t, states("", "1:2", "lag sync"), states("", "1:2", "lag sync defaults"))
+
+	// A named rule that has nothing to judge would make these inconclusive.
+	for _, rule := range []string{"topic-follows-default", "topic-setting-beats-default", "placer-avoids-cordoned"} {
+		search(t, properties.Pass, explore.Options{Brokers: 2, Verbs: verbs("lag defaults cordon"), Judge: properties.Options{Only: []string{rule}}})
+	}
 }

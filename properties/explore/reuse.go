@@ -82,7 +82,7 @@ func (w *worker) reuseStep(c *model.Cluster, command int) bool {
 
 // findAfter is find for the cluster after a known step.
 func (w *worker) findAfter(step *knownStep, after *model.Cluster) int32 {
-	if step.order == nil {
+	if step.order == nil || w.g.unread != (unread{}) {
 		return w.find(after, &w.records)
 	}
 	k := w.g.Codec

@@ -39,6 +39,7 @@ type worker struct {
 	g        *graph
 	codec    identity.Codec
 	key      []byte
+	stored   model.Cluster // room for the state whose key is being made
 	step     invariants.Step
 	watchdog *guard.Watchdog // nil if no code of the user's is called
 	wasSent  []bool          // for each command of the alphabet
@@ -57,6 +58,10 @@ func newWorker(s *search, g *graph) *worker {
 }
 
 func (w *worker) keyOf(c *model.Cluster, r *identity.Records) []byte {
+	if w.g.unread != (unread{}) {
+		w.stored = w.g.unread.forget(*c)
+		c = &w.stored
+	}
 	if w.g.symmetric {
 		w.codec.From = canonicalOrder(&w.codec, c, w.g.space.ids)
 		w.codec.To = w.g.space.ids
