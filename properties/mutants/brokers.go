@@ -74,7 +74,9 @@ var brokerMutants = []Mutant{{
 	Apply: spoil(func(s *step) {
 		if s.refusal == model.IneligibleReplica {
 			p := s.after.Partition(s.cmd.Topic, s.cmd.Partition)
-			p.ISR, p.ELR, s.refusal = p.ISR.With(s.cmd.Broker), nil, model.Accepted
+			p.ISR = p.ISR.With(s.cmd.Broker)
+			p.ELR = nil
+			s.refusal = model.Accepted
 		}
 	}),
 }, {

@@ -84,9 +84,13 @@ var electionMutants = []Mutant{{
 	Name: "election-skips-later-partitions", Rule: "calm-restores-cluster", Partitions: 2,
 	Fault: "A preferred election of all partitions stops after the first that it moves.",
 	Apply: spoil(func(s *step) {
+		if s.cmd.Election != model.Preferred {
+			return
+		}
 		moved := false
-		for i := 0; s.cmd.Election == model.Preferred && i < len(s.before.Partitions); i++ {
-			if was, now := &s.before.Partitions[i], &s.after.Partitions[i]; moved {
+		for i := range s.before.Partitions {
+			was, now := &s.before.Partitions[i], &s.after.Partitions[i]
+			if moved {
 				*now = *was
 			} else {
 				moved = now.Leader != was.Leader

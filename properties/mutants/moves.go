@@ -9,11 +9,11 @@ import (
 var moveMutants = []Mutant{{
 	Name: "bystander-blocks-move", Rule: "move-ends-when-ready", Source: "KAFKA-19975",
 	Fault: "A replica that is out of sync blocks a move that neither adds nor removes it.",
-	Apply: holdOpen(func(p *model.Partition) bool { return !p.ISR.HasAll(p.Replicas) }),
+	Apply: holdOpen(func(_, ended *model.Partition) bool { return !ended.ISR.HasAll(ended.Replicas) }),
 }, {
 	Name: "swap-never-finishes", Rule: "move-finishes",
 	Fault: "A move that both adds and removes replicas stays open when the last one has caught up.",
-	Apply: holdOpen(nil),
+	Apply: holdOpen(func(was, _ *model.Partition) bool { return len(was.Adding) > 0 && len(was.Removing) > 0 }),
 }, {
 	Name: "shrinking-move-ends-early", Rule: "move-waits-for-sync", Source: "KAFKA-15665",
 	Fault: "A move that lowers the replica count ends before the remaining replicas are in sync.",
@@ -77,14 +77,13 @@ func (s *step) finish(was, now *model.Partition) {
 	}
 }
 
-// holdOpen undoes the end of a move by a sync, if the ended partition is blocked
-// or, with no such test, if the move was a swap.
-func holdOpen(blocked func(*model.Partition) bool) model.Func {
+// holdOpen undoes the end of a move by a sync, where blocked says so.
+func holdOpen(blocked func(was, ended *model.Partition) bool) model.Func {
 	return spoilEach(func(s *step, was, now *model.Partition) {
 		if !s.is(model.Sync) || !was.Moving() || now.Moving() {
 			return
 		}
-		if blocked != nil && blocked(now) || blocked == nil && len(was.Adding) > 0 && len(was.Removing) > 0 {
+		if blocked(was, now) {
 			*now = *was
 			now.ISR, now.ELR = slices.Concat(was.ISR, model.IDs{s.cmd.Broker}), was.ELR.Without(s.cmd.Broker)
 		}

@@ -2,8 +2,8 @@
 // caught by the rule named here, and each rule must catch one.
 //
 // Every mutant is a wrapper around [model.Apply], or around the brokers' logs.
-// Some replay bugs that real
-// controllers have had; the rest are plausible misreadings of how Kafka works.
+// Some replay bugs that real controllers have had; the rest are plausible
+// misreadings of how Kafka works.
 package mutants
 
 import (
@@ -62,9 +62,9 @@ func (m Mutant) Options(o properties.Options) properties.Options {
 	return o
 }
 
-// Verbs lists m's own profile: the default verbs and the opt-in one that m needs,
-// or profile records if that is produce. It is nil, which
-// a profile reads as the default verbs, if m needs none.
+// Verbs lists m's own profile: the default verbs and the opt-in one that m needs.
+// Produce brings all of profile records, and uncordon brings cordon. If m needs none,
+// the list is nil, which a profile reads as the default verbs.
 func (m Mutant) Verbs() []model.Verb {
 	switch m.OptIn {
 	case "":

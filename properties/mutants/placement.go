@@ -61,7 +61,8 @@ var placementMutants = []Mutant{{
 	Name: "rack-offers-dead-broker", Rule: "live-brokers-first-in-every-rack", Racks: true, Source: "Kafka 4.3.1",
 	Fault: "With several racks, a follower's rack offers a dead broker while a live one is free.",
 	Apply: placer(func(s *step, rows []model.IDs, n int) model.IDs {
-		row, racks := slices.Clone(rows[n]), map[model.BrokerID]string{}
+		row := slices.Clone(rows[n])
+		racks := map[model.BrokerID]string{}
 		for _, b := range s.after.Brokers {
 			racks[b.ID] = b.Rack
 		}
