@@ -6,6 +6,7 @@ import (
 
 	"github.com/leadercheck/leadercheck/gen"
 	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties/internal/guard"
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
 )
@@ -32,7 +33,7 @@ func Check(ctx context.Context, factory Factory, o Options) *Report {
 		if last.wentWrong() {
 			break
 		}
-		last.release()
+		last.recycle()
 	}
 
 	var evidence judge.Evidence
@@ -137,6 +138,15 @@ func (e *execution) trace() *Trace {
 		t.Stopped = e.err.Error()
 	}
 	return t
+}
+
+// scenario returns the run's commands and the target's refusals.
+func (e *execution) scenario() *scenario.Scenario {
+	sc := &scenario.Scenario{ELR: e.elr, Release: e.heldTo}
+	for i := range e.frames {
+		sc.Steps = append(sc.Steps, scenario.Step{Command: e.frames[i].Command, Refusal: e.frames[i].Refusal})
+	}
+	return sc
 }
 
 // commands returns the commands of the run's trace.

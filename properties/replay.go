@@ -7,15 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/leadercheck/leadercheck/gen"
-	"github.com/leadercheck/leadercheck/invariants"
 	"github.com/leadercheck/leadercheck/model"
 	"github.com/leadercheck/leadercheck/model/scenario"
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
 )
-
-// expectRule is the name under which a scenario's own expect lines fail.
-const expectRule = "expect"
 
 // Replay runs scenarios on a target, and judges each step by the rules and then
 // by its expect lines. It goes on to the next scenario after one fails. A
@@ -81,15 +76,6 @@ func runAll(commands []model.Command) func(*execution) {
 	}
 }
 
-// scenario returns the run's commands and the target's refusals.
-func (e *execution) scenario() *scenario.Scenario {
-	sc := &scenario.Scenario{ELR: e.elr, Release: e.heldTo}
-	for i := range e.frames {
-		sc.Steps = append(sc.Steps, scenario.Step{Command: e.frames[i].Command, Refusal: e.frames[i].Refusal})
-	}
-	return sc
-}
-
 func leavesPlacement(commands []model.Command) bool {
 	return slices.ContainsFunc(commands, func(cmd model.Command) bool { return cmd.Places() && cmd.Placed == nil })
 }
@@ -99,14 +85,6 @@ func asksForRecords(sc *scenario.Scenario) bool {
 	return slices.ContainsFunc(sc.Steps, func(step scenario.Step) bool {
 		return step.Command.Verb == model.Produce || slices.ContainsFunc(step.Expects, func(e scenario.Expect) bool { return e.HasRead })
 	})
-}
-
-// read returns what a consumer reads from p, and whether that is known. A target
-// need not say that nothing is read from an offline partition.
-func (f *Frame) read(p *model.Partition) (records []int, known bool) {
-	records, reported := f.Reads[p.Name()]
-	row := f.Cluster.Partition(p.Topic, p.Index)
-	return records, reported || row != nil && row.Leader == model.NoLeader
 }
 
 // A replay is an execution that also checks expect lines.
@@ -162,32 +140,6 @@ func (p *pure) frame(seen *Frame) *Frame {
 	return &Frame{Refusal: seen.Refusal, Cluster: p.cluster, Reads: p.reads, omissions: seen.omissions}
 }
 
-func (r *replay) countExpects(step *scenario.Step, frame *Frame) {
-	if step.Refusal != model.Accepted && step.Refusal != model.NotApplicable {
-		r.compared++
-	}
-	for _, expect := range step.Expects {
-		omitted := expect.Fields & frame.omissions.Of(&expect.Want)
-		_, readKnown := frame.read(&expect.Want)
-		if _, reported := frame.Reads[expect.Want.Name()]; expect.HasRead && reported {
-			r.comparedRead = true
-		}
-		if expect.HasRead && !readKnown {
-			r.unreadLine = cmp.Or(r.unreadLine, expect.Line)
-		}
-		if omitted != 0 || expect.HasRead && !readKnown {
-			r.unreportedLine = cmp.Or(r.unreportedLine, expect.Line)
-			r.run.Counts.Excused.Add("expect lines about values that the target does not report", 1)
-		}
-		if expect.Fields&^omitted&r.uncompared != 0 {
-			r.run.Counts.Excused.Add("expect lines whose exact epoch was not compared", 1)
-		}
-		if expect.Fields&^omitted&^r.uncompared != 0 || expect.HasRead && readKnown {
-			r.compared++
-		}
-	}
-}
-
 // traceOfFile ties a replay to the file that it came from.
 func (s *suite) traceOfFile(r *replay, sc *scenario.Scenario) *Trace {
 	t := &Trace{Scenario: sc, Frames: r.frames, Omits: r.run.Counts.Rules.NeverReported(), Failure: r.failure}
@@ -212,40 +164,4 @@ func (s *suite) traceOfFile(r *replay, sc *scenario.Scenario) *Trace {
 		stop(0, judge.NothingJudged)
 	}
 	return t
-}
-
-// unmet returns the first of a step's expectations that does not hold in the frame, or nil.
-func (r *replay) unmet(step *scenario.Step, frame *Frame, before *model.Cluster) *Failure {
-	fail := func(line int, partition, seen, due string) *Failure {
-		return &Failure{
-			Rule: expectRule, Statement: "A scenario's expect lines hold, and it expects every refusal.", Line: line,
-			Violation: invariants.Violation{Partition: partition, Seen: seen, Due: due},
-		}
-	}
-	if frame.Refusal != step.Refusal {
-		seen := judge.Describe(frame.Refusal)
-		if verb := step.Command.Verb; !gen.InRelease(verb, before.Release) {
-			seen += fmt.Sprintf(", as release %s has no %s", before.Release, verb)
-		}
-		return fail(step.RefusalLine, "", seen, judge.Describe(step.Refusal))
-	}
-	for _, e := range step.Expects {
-		p := frame.Cluster.Partition(e.Want.Topic, e.Want.Index)
-		if p == nil {
-			return fail(e.Line, e.Want.Name(), "no such partition", scenario.FormatFields(&e.Want, e.Fields))
-		}
-		expected := e.Fields &^ frame.omissions.Of(p)
-		if diff := p.Diff(&e.Want) & expected &^ r.uncompared; diff != 0 {
-			return fail(e.Line, p.Name(), scenario.FormatFields(p, diff), scenario.FormatFields(&e.Want, diff))
-		}
-		if expected&r.uncompared&model.Epoch != 0 {
-			if v := invariants.EpochMoves(step.Command, before.Partition(p.Topic, p.Index), p).Violation; v != nil {
-				return fail(e.Line, p.Name(), v.Seen, v.Due)
-			}
-		}
-		if read, known := frame.read(p); e.HasRead && known && !slices.Equal(read, e.Read) {
-			return fail(e.Line, p.Name(), scenario.FormatRead(read), scenario.FormatRead(e.Read))
-		}
-	}
-	return nil
 }

@@ -112,8 +112,8 @@ func (e *execution) reserve(steps int) {
 	e.run.Earlier = slices.Grow(spare.commands, steps)
 }
 
-// release gives up the steps of a run that no report will show.
-func (e *execution) release() {
+// recycle gives up the steps of a run that no report will show.
+func (e *execution) recycle() {
 	clear(e.frames) // or the pool would keep their clusters alive
 	spareBuffers.Put(&runBuffers{frames: e.frames[:0], commands: e.run.Earlier[:0]})
 	e.frames = nil

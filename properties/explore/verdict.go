@@ -15,9 +15,6 @@ import (
 	"github.com/leadercheck/leadercheck/properties/internal/judge"
 )
 
-// unmetExpectation is the rule that a replay reports for an expect line or an unexpected refusal.
-const unmetExpectation = "expect"
-
 const wroteToArgument = "wrote to the cluster that it was given; copy a slice before you change it"
 
 const oneHistoryNote = "A search sees one history of each state, a shortest one, and starts each step from epoch 0. " +
@@ -168,7 +165,7 @@ func (s *search) replayFailure(sc *scenario.Scenario) *properties.Trace {
 		switch {
 		case last.Line != 0:
 			return trace // the user's own file fails
-		case trace.Failure.Rule == unmetExpectation:
+		case trace.Failure.Rule == judge.ExpectRule:
 			last.Refusal = trace.Frames[end].Refusal
 		default:
 			_, last.Refusal = model.Apply(trace.Failure.Before, last.Command)

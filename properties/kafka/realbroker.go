@@ -73,7 +73,8 @@ func (c *cluster) startBroker(ctx context.Context, b *realBroker) (err error) {
 	if len(c.live()) == maxRealBrokers {
 		return admin.Unsupported(fmt.Sprintf("the limit is %d broker processes", maxRealBrokers))
 	}
-	if b.address, err = kraft.FreeAddress(); err != nil {
+	b.address, err = kraft.FreeAddress()
+	if err != nil {
 		return err
 	}
 	settings := fmt.Sprintf(brokerSettings, b.id, kraft.ControllerID, c.Address(), b.address, c.disk(b))

@@ -19,6 +19,9 @@ const (
 	offBasicOnly   = "true of Kafka only under profile basic"
 )
 
+// ExpectRule is the name under which a replay fails on a scenario's expect line, or on a refusal that it does not expect.
+const ExpectRule = "expect"
+
 // TargetResponds is broken by a crash. It has no Check, as a crash leaves no step to judge.
 var TargetResponds = invariants.Rule{
 	Name:      "target-responds",
