@@ -48,8 +48,7 @@ or a mutant is driven over every transition of the model instead.`,
 	}
 	f.judge.register(cmd)
 	f.output.registerWithHTML(cmd)
-	choiceFlag(cmd, &f.profile, "profile", "full", "records adds produce, lose and wipe to full; extended adds fail-disk, defaults, feature, cordon, uncordon and failover",
-		"full", "records", "extended")
+	choiceFlag(cmd, &f.profile, "profile", "full", largerProfiles, "full", "records", "extended")
 	verbsFlag(cmd, &f.verbs)
 	withoutFlag(cmd, &f.judge.without)
 	choiceFlag(cmd, &f.elr, "elr", "", "Eligible Leader Replicas (default as in FILE, or both)", "on", "off")
@@ -68,14 +67,17 @@ func (a *app) exploreOptions(cmd *cobra.Command, f *exploreFlags, t *target, arg
 		Brokers: f.brokers, Partitions: f.partitions, ELR: model.Switch(f.elr),
 		NoReduction: f.noReduction, MaxStates: f.maxStates, Time: f.time,
 	}
-	if o.MaxMemory, err = humanize.ParseBytes(f.maxMemory); err != nil || o.MaxMemory == 0 {
+	o.MaxMemory, err = humanize.ParseBytes(f.maxMemory)
+	if err != nil || o.MaxMemory == 0 {
 		return o, fmt.Errorf("--max-memory must be a size such as 500MB or 2GiB, not %q", f.maxMemory)
 	}
-	if o.Judge, err = f.judge.options(cmd, t); err != nil {
+	o.Judge, err = f.judge.options(cmd, t)
+	if err != nil {
 		return o, err
 	}
 	if len(args) > 0 {
-		if o.Start, err = a.readScenario(args[0], t); err != nil {
+		o.Start, err = a.readScenario(args[0], t)
+		if err != nil {
 			return o, err
 		}
 	}

@@ -47,8 +47,7 @@ func (a *app) testCommand() *cobra.Command {
 // registerRuns adds the flags that say which runs are made, and where the result goes.
 func (f *testFlags) registerRuns(cmd *cobra.Command, defaultRuns string) {
 	f.output.registerWithHTML(cmd)
-	choiceFlag(cmd, &f.profile, "profile", "full", "basic has only create, join, kill and elect; "+
-		"records adds produce, lose and wipe to full; extended adds fail-disk, defaults, feature, cordon, uncordon and failover",
+	choiceFlag(cmd, &f.profile, "profile", "full", "basic has only create, join, kill and elect; "+largerProfiles,
 		"basic", "full", "records", "extended")
 	choiceFlag(cmd, &f.elr, "elr", "", "whether each run starts with Eligible Leader Replicas on or off (default both)", "on", "off")
 	verbsFlag(cmd, &f.verbs)
