@@ -14,13 +14,14 @@ import (
 	"github.com/leadercheck/leadercheck/properties"
 )
 
-// TestFailoverFindings holds what docs/findings.md says of failovers to what the releases do.
-func TestFailoverFindings(t *testing.T) {
+// TestFindingsOfExtended holds what docs/findings.md says of failovers and failed disks to what the releases do.
+func TestFindingsOfExtended(t *testing.T) {
 	seenOn := map[string][]string{
-		"snapshot-revives-deleted-settings": versions,
-		"snapshot-forgets-elr":              versions[1:],
-		"failover-fences-again":             {"4.0.2"},
-		"controller-cannot-restart":         {"4.0.2", "4.1.2"},
+		"snapshot-revives-deleted-settings":      versions,
+		"directory-assignment-settles-partition": versions,
+		"snapshot-forgets-elr":                   versions[1:],
+		"failover-fences-again":                  {"4.0.2"},
+		"controller-cannot-restart":              {"4.0.2", "4.1.2"},
 	}
 	for _, version := range versions {
 		if version != DefaultRelease && !*allReleases {
