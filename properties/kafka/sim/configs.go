@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/leadercheck/leadercheck/model"
+	"github.com/leadercheck/leadercheck/properties/kafka/internal/admin"
 )
 
 type config = kmsg.DescribeConfigsResponseResourceConfig
@@ -45,10 +46,10 @@ func resolve(layers ...layer) []config {
 func (c *Cluster) clusterDefaults() layer {
 	values := settings{}
 	if c.state.ELR || c.state.DefaultMinISR > 0 {
-		values[minISRSetting] = strconv.Itoa(max(1, c.state.DefaultMinISR))
+		values[admin.MinISRSetting] = strconv.Itoa(max(1, c.state.DefaultMinISR))
 	}
 	if c.state.DefaultUnclean {
-		values[uncleanSetting] = "true"
+		values[admin.UncleanSetting] = "true"
 	}
 	return layer{kmsg.ConfigSourceDynamicDefaultBrokerConfig, values}
 }

@@ -21,10 +21,10 @@ type settingChange = kmsg.IncrementalAlterConfigsRequestResourceConfig
 // settings lists the settings in cmd as pairs of name and value.
 func settings(cmd model.Command) (pairs [][2]string) {
 	if cmd.MinISR > 0 {
-		pairs = append(pairs, [2]string{minISRSetting, strconv.Itoa(cmd.MinISR)})
+		pairs = append(pairs, [2]string{MinISRSetting, strconv.Itoa(cmd.MinISR)})
 	}
 	if cmd.Unclean != "" {
-		pairs = append(pairs, [2]string{uncleanSetting, strconv.FormatBool(cmd.Unclean == model.On)})
+		pairs = append(pairs, [2]string{UncleanSetting, strconv.FormatBool(cmd.Unclean == model.On)})
 	}
 	return pairs
 }
@@ -39,8 +39,8 @@ func setEach(cmd model.Command) (changes []settingChange) {
 // DeleteDefaults undoes every defaults command. Kafka refuses it while ELR is on.
 func DeleteDefaults(ctx context.Context, to kmsg.Requestor) error {
 	return configure(ctx, to, kmsg.ConfigResourceTypeBroker, everyBroker, []settingChange{
-		{Name: minISRSetting, Op: kmsg.IncrementalAlterConfigOpDelete},
-		{Name: uncleanSetting, Op: kmsg.IncrementalAlterConfigOpDelete},
+		{Name: MinISRSetting, Op: kmsg.IncrementalAlterConfigOpDelete},
+		{Name: UncleanSetting, Op: kmsg.IncrementalAlterConfigOpDelete},
 	})
 }
 

@@ -15,9 +15,10 @@ import (
 	"github.com/leadercheck/leadercheck/model/describe"
 )
 
+// The settings that the model acts on.
 const (
-	minISRSetting  = "min.insync.replicas"
-	uncleanSetting = "unclean.leader.election.enable"
+	MinISRSetting  = "min.insync.replicas"
+	UncleanSetting = "unclean.leader.election.enable"
 )
 
 // readSettings leaves unknown whatever this user may not read.
@@ -51,18 +52,18 @@ func (r *reading) readSettings(ctx context.Context) {
 	r.AllConfigs = len(withheld) == 0
 	if len(withheld) > 0 {
 		if cause == nil {
-			cause = errors.New("its answer has no " + minISRSetting)
+			cause = errors.New("its answer has no " + MinISRSetting)
 		}
 		r.Withheld.Settings = true
 		r.unread("the settings of "+someTopics(withheld), kmsg.DescribeConfigs, cause)
 	}
 	if len(localMinISR) > 0 {
 		r.Assumed = append(r.Assumed, fmt.Sprintf("Every broker has the same %s as the one that was asked, whose own setting or default gave it for %s.",
-			minISRSetting, someTopics(localMinISR)))
+			MinISRSetting, someTopics(localMinISR)))
 	}
 	if len(localUnclean) > 0 {
 		r.Assumed = append(r.Assumed, fmt.Sprintf("Unless given, %s is as in a broker's static or default setting for %s. "+
-			"The controller elects by its own, which a broker cannot show. (--unclean)", uncleanSetting, someTopics(localUnclean)))
+			"The controller elects by its own, which a broker cannot show. (--unclean)", UncleanSetting, someTopics(localUnclean)))
 	}
 }
 
@@ -73,11 +74,11 @@ func (r *reading) takeSettings(t *model.Topic, configs []kmsg.DescribeConfigsRes
 	for _, c := range configs {
 		isOwn := c.Source == kmsg.ConfigSourceDynamicTopicConfig
 		switch c.Name {
-		case minISRSetting:
+		case MinISRSetting:
 			inherited.MinISR = !isOwn
 			t.MinISR, _ = strconv.Atoi(text(c.Value)) // 0, for unknown, if it is no number
 			hasLocalMinISR = !sharedByAllNodes(c.Source)
-		case uncleanSetting:
+		case UncleanSetting:
 			inherited.Unclean = !isOwn
 			t.Unclean = strings.EqualFold(text(c.Value), "true")
 			r.StatesUnclean[t.Name] = true
@@ -101,7 +102,7 @@ func describeConfigs(ctx context.Context, broker kmsg.Requestor, topics []model.
 	req := kmsg.NewPtrDescribeConfigsRequest()
 	for _, t := range topics {
 		req.Resources = append(req.Resources, kmsg.DescribeConfigsRequestResource{
-			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.Name, ConfigNames: []string{minISRSetting, uncleanSetting},
+			ResourceType: kmsg.ConfigResourceTypeTopic, ResourceName: t.Name, ConfigNames: []string{MinISRSetting, UncleanSetting},
 		})
 	}
 	resp, err := req.RequestWith(ctx, broker)
@@ -130,11 +131,11 @@ func MinISR(ctx context.Context, address, topic string) (int, error) {
 		return 0, err
 	}
 	for _, c := range answer.Configs {
-		if c.Name == minISRSetting {
+		if c.Name == MinISRSetting {
 			return strconv.Atoi(text(c.Value))
 		}
 	}
-	return 0, fmt.Errorf("the broker does not give the %s of %s", minISRSetting, topic)
+	return 0, fmt.Errorf("the broker does not give the %s of %s", MinISRSetting, topic)
 }
 
 // OwnMinISR returns the min ISR that the broker at address has as a topic's own setting, or 0 if it has none.
@@ -144,7 +145,7 @@ func OwnMinISR(ctx context.Context, address, topic string) (int, error) {
 		return 0, err
 	}
 	for _, c := range answer.Configs {
-		if c.Name == minISRSetting && c.Source == kmsg.ConfigSourceDynamicTopicConfig {
+		if c.Name == MinISRSetting && c.Source == kmsg.ConfigSourceDynamicTopicConfig {
 			return strconv.Atoi(text(c.Value))
 		}
 	}

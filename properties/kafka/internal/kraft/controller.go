@@ -82,7 +82,7 @@ func (p *Pool) StartControllerBehind(ctx context.Context, proxy string, elr bool
 	if err != nil {
 		return nil, err
 	}
-	c := &Controller{host: h, elr: elr, release: p.install.Line(), proxy: proxy, session: session, ClusterID: NewID(), Log: newMetadataLog()}
+	c := &Controller{host: h, elr: elr, release: p.install.Line(), proxy: proxy, session: session, ClusterID: newID(), Log: newMetadataLog()}
 	if c.dir, err = os.MkdirTemp(p.Dir(), "controller-"); err != nil {
 		h.release()
 		return nil, err
@@ -192,8 +192,8 @@ func newUUID() (id uuid) {
 	return id
 }
 
-// NewID returns a random id for a cluster or a log directory, as Kafka writes one.
-func NewID() string {
+// newID returns a random id for a cluster or a log directory, as Kafka writes one.
+func newID() string {
 	id := newUUID()
 	return base64.RawURLEncoding.EncodeToString(id[:])
 }

@@ -23,6 +23,6 @@ func (c *Controller) FormatDisk(dir string, id model.BrokerID) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	meta := fmt.Sprintf("version=1\ncluster.id=%s\nnode.id=%d\ndirectory.id=%s\n", c.ClusterID, id, NewID())
+	meta := fmt.Sprintf("version=1\ncluster.id=%s\nnode.id=%d\ndirectory.id=%s\n", c.ClusterID, id, newID())
 	return os.WriteFile(filepath.Join(dir, "meta.properties"), []byte(meta), 0o644)
 }

@@ -35,9 +35,9 @@ func (l *MetadataLog) readConfig(r *kbin.Reader) {
 	case kind == kmsg.ConfigResourceTypeTopic:
 		l.topicSettings[topicSetting{resource, name}] = value
 		delete(l.revived, topicSetting{resource, name})
-	case isDefault && name == "min.insync.replicas":
+	case isDefault && name == admin.MinISRSetting:
 		l.settings.minISR = value
-	case isDefault && name == "unclean.leader.election.enable":
+	case isDefault && name == admin.UncleanSetting:
 		l.settings.unclean = value
 	}
 }
