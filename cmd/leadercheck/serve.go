@@ -124,15 +124,15 @@ func (a *app) stateAfter(cmd *cobra.Command, f *clusterFlags, s *scenario.Scenar
 	if err != nil {
 		return model.Cluster{}, err
 	}
-	if err := checkReleaseHas(s.Release, model.Switch(f.elr), nil); err != nil {
-		return model.Cluster{}, err
-	}
 	state := s.Start()
 	if f.elr != "" {
 		state.ELR = model.Switch(f.elr) == model.On
 	}
 	if s.ClusterLine != 0 && state.ELR != s.ELR {
 		return state, &scenario.Error{File: s.Name, Line: s.ClusterLine, Cause: "this line contradicts --elr " + f.elr}
+	}
+	if err := checkReleaseHas(s.Release, model.Switch(f.elr), nil); err != nil {
+		return model.Cluster{}, err
 	}
 	for _, step := range s.Steps {
 		var refusal model.Refusal
