@@ -94,6 +94,24 @@ func TestExcusedBreachIsNoEvidenceForItsRule(t *testing.T) {
 	assert.Equal(t, "rule never had nothing to judge", r.Reason)
 }
 
+func TestNarrowExcuseLetsOffOnlyWhatDiffersFromTheModel(t *testing.T) {
+	// After the last command the model, like Kafka, has every replica back and no leader.
+	outage := parse(t, "cluster elr=on\njoin 1\ncreate t assignment=1\nkill 1\nconfig t min-isr=2\nrestart 1")
+	for extraEpochs, due := range []properties.Verdict{properties.Fail, properties.Pass} {
+		excusing := intercept(func(_ context.Context, cmd model.Command, out outcome) (outcome, error) {
+			if cmd.Verb == model.Restart {
+				out.Excuse, out.OnlyIfUnlikeModel = "known", true
+				out.Partitions = slices.Clone(out.Partitions)
+				out.Partitions[0].Epoch += int32(extraEpochs)
+			}
+			return out, nil
+		})
+		r := properties.Replay(t.Context(), excusing, options{Only: []string{"outage-ends"}}, outage)
+		requireVerdict(t, due, r)
+		assert.Len(t, r.Coverage.Excused, extraEpochs)
+	}
+}
+
 func TestIdleFileBesideAGoodOne(t *testing.T) {
 	good := parse(t, "join 1\ncreate t assignment=1")
 	r := properties.Replay(t.Context(), reference, options{}, good, parse(t, "join 1"))

@@ -55,6 +55,10 @@ type Outcome struct {
 	// counted under that name in the report, not as a failure.
 	Excuse string
 
+	// OnlyIfUnlikeModel narrows Excuse to a step on which the target differs from the
+	// model. Where the two agree, the defect has not shown, and a broken rule fails.
+	OnlyIfUnlikeModel bool
+
 	// HeldBack, if not empty, narrows Excuse to the records of the partitions that it
 	// names. Their leaders may refuse a write with NOT_ENOUGH_REPLICAS, or give a read
 	// that stops short. A run in which one does so ends there; all else is judged as ever.

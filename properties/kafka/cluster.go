@@ -53,6 +53,7 @@ func (c *cluster) Apply(ctx context.Context, cmd model.Command) (out properties.
 	}
 	out.CaughtUp = true
 	out.Excuse = excuse(out.Refusal)
+	out.OnlyIfUnlikeModel = true
 	out.Partitions = c.Log.Partitions()
 	if out.Refusal == model.UnknownServerError || len(c.live()) == 0 {
 		return out, nil

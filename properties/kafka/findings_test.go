@@ -45,7 +45,11 @@ func TestFindings(t *testing.T) {
 				for i := range bare.Steps {
 					bare.Steps[i].Command.Placed, bare.Steps[i].Refusal = nil, sc.Steps[i].Refusal
 				}
-				r := properties.Replay(t.Context(), unexcused(bed.Controller), patient(properties.Options{Only: []string{row[2]}, Tries: 100}), bare)
+				factory := properties.Factory(bed.Controller)
+				if strings.HasPrefix(row[1], "faults/stale-index") {
+					factory = unexcused(factory)
+				}
+				r := properties.Replay(t.Context(), factory, patient(properties.Options{Only: []string{row[2]}, Tries: 100}), bare)
 				// Without ELR, a rule about it has nothing to judge.
 				idle := !bed.HasELR() && strings.HasSuffix(r.Reason, "had nothing to judge")
 				require.True(t, idle || r.Verdict != properties.Inconclusive, r.String())

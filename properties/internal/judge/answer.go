@@ -18,9 +18,12 @@ type Answer struct {
 	Omits      model.Fields
 	OmitsByRow []model.Fields
 	CaughtUp   bool
-	Excuse     string
-	HeldBack   []string
-	Reads      map[string][]int
+
+	Excuse            string
+	OnlyIfUnlikeModel bool
+	HeldBack          []string
+
+	Reads map[string][]int
 }
 
 // Omissions are the values that one answer left out.

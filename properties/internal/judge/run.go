@@ -84,6 +84,7 @@ func (r *Run) Judge(cmd model.Command, a *Answer) (Judgement, error) {
 	case a.Excuse == "":
 	case len(a.HeldBack) > 0:
 		breach = r.excuseHeldBack(breach, a)
+	case a.OnlyIfUnlikeModel && r.expected.compare(s).Violation == nil:
 	default:
 		breach = r.excuse(breach, a)
 	}

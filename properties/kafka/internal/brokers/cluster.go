@@ -72,6 +72,7 @@ func (c *Cluster) Apply(ctx context.Context, cmd model.Command) (out properties.
 		return out, err
 	}
 	out.Excuse = excuse(out.Refusal)
+	out.OnlyIfUnlikeModel = true
 	if out.Refusal == model.Accepted {
 		c.minISRs.follow(cmd)
 	}

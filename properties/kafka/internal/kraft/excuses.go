@@ -23,6 +23,12 @@ const (
 // those defects. Any other fault or difference has no excuse, and fails the run.
 // The function that it returns names the defect, if any, given Kafka's answer.
 func (l *MetadataLog) Excuses(cmd model.Command) func(model.Refusal) string {
+	return l.excuses(cmd, false)
+}
+
+// excuses can also be told what the log does not say: that cmd starts a broker
+// after a clean shutdown, for which the controller does not read its index of ELRs.
+func (l *MetadataLog) excuses(cmd model.Command, startsCleanly bool) func(model.Refusal) string {
 	id := cmd.Broker
 	if cmd.Verb == model.Join {
 		id = cmd.Brokers[0]
@@ -47,7 +53,7 @@ func (l *MetadataLog) Excuses(cmd model.Command) func(model.Refusal) string {
 			}
 		}
 	}
-	if cmd.Verb == model.Join || cmd.Verb == model.Restart || cmd.Verb == model.Unregister {
+	if cmd.Verb == model.Join || cmd.Verb == model.Restart && !startsCleanly || cmd.Verb == model.Unregister {
 		for _, topic := range l.stale[id] {
 			if l.topics[topic] == nil {
 				onFault = lockedOut

@@ -21,6 +21,7 @@ func TestOnlyTheDocumentedFaultsAreExcused(t *testing.T) {
 	assert.Equal(t, staleIndex, l.Excuses(restart(2))(model.Accepted))
 	assert.Empty(t, l.Excuses(restart(2))(model.UnknownServerError))
 	assert.Empty(t, l.Excuses(restart(1))(model.Accepted))
+	assert.Empty(t, l.excuses(restart(2), true)(model.Accepted), "a clean start")
 	delete(l.topics, id)
 	assert.Equal(t, lockedOut, l.Excuses(restart(2))(model.UnknownServerError))
 	assert.Empty(t, l.Excuses(restart(2))(model.Accepted))

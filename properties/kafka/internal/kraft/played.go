@@ -31,7 +31,8 @@ type Played struct {
 
 // Apply makes Played a [properties.Target].
 func (p *Played) Apply(ctx context.Context, cmd model.Command) (out properties.Outcome, err error) {
-	excuse := p.Log.Excuses(cmd)
+	startsCleanly := cmd.Verb == model.Restart && p.broker(cmd.Broker).clean
+	excuse := p.Log.excuses(cmd, startsCleanly)
 	p.lateExcuse = ""
 	out.Refusal, err = admin.AsRefusal(p.carryOut(ctx, cmd))
 	if err == nil && out.Refusal != model.UnknownServerError {
@@ -45,6 +46,7 @@ func (p *Played) Apply(ctx context.Context, cmd model.Command) (out properties.O
 	}
 	out.Partitions = p.Log.Partitions()
 	out.Excuse = cmp.Or(excuse(out.Refusal), p.lateExcuse)
+	out.OnlyIfUnlikeModel = true
 	return out, err
 }
 
