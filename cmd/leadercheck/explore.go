@@ -135,11 +135,8 @@ func (a *app) explore(cmd *cobra.Command, f *exploreFlags, args []string) error 
 	if err != nil {
 		return err
 	}
-	if t.mutant != nil && t.mutant.Racks && o.Start == nil {
-		return a.print(cmd, &f.output, inconclusive(t.name+" shows only in placement over racks, which no search covers; use `leadercheck test`"))
-	}
-	if t.mutant != nil && t.mutant.InBrokers() {
-		return a.print(cmd, &f.output, inconclusive(t.name+" shows only in how brokers keep records, which no search covers; use `leadercheck test`"))
+	if where := t.showsBeyondSearch(o.Start != nil); where != "" {
+		return a.print(cmd, &f.output, inconclusive(t.name+" shows only in "+where+", which no search covers; use `leadercheck test`"))
 	}
 	isBounded := len(f.verbs) > 0 || o.Start != nil || o.Time > 0 || o.MaxStates > 0
 	if f.profile == "extended" && !isBounded && cmp.Or(o.Brokers, 3) > 2 {
@@ -175,6 +172,20 @@ func (a *app) explore(cmd *cobra.Command, f *exploreFlags, args []string) error 
 		page:    tracesPage(report.Heading{Title: "Exploring " + t.name, Verdict: r.Verdict, Summary: fmt.Sprintf("%d states, %d transitions", r.States, r.Transitions)}, asReport),
 		json:    exploreJSON(r, o.Judge.NoExactEpochs),
 	})
+}
+
+// showsBeyondSearch says where a mutant's fault shows, if no search can find it there.
+func (t *target) showsBeyondSearch(hasFile bool) string {
+	switch m := t.mutant; {
+	case m == nil:
+	case m.Racks && !hasFile:
+		return "placement over racks"
+	case m.InBrokers():
+		return "how brokers keep records"
+	case m.OwnBrokers:
+		return "what it remembers of brokers"
+	}
+	return ""
 }
 
 func exploreJSON(r *explore.Result, noExactEpochs bool) any {

@@ -157,3 +157,8 @@ func TestASearchOfAllProfileExtendedWarnsOfItsSize(t *testing.T) {
 	assert.Contains(t, s.expect(exitInconclusive, command).stderr, "Try --brokers 2")
 	assert.NotContains(t, s.expect(exitInconclusive, command+" --brokers 2").stderr, "Try --brokers 2")
 }
+
+func TestASearchDeclinesAMutantWhoseBrokersAreItsOwn(t *testing.T) {
+	a := newShell(t).expect(exitInconclusive, "leadercheck explore --target mutant:cordon-is-for-good")
+	assert.Contains(t, a.stdout, "what it remembers of brokers, which no search covers")
+}

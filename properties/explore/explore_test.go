@@ -229,6 +229,16 @@ func TestMutantsGetShortestScenarios(t *testing.T) {
 	}
 }
 
+func TestMutantsSayIfTheirBrokersAreTheirOwn(t *testing.T) {
+	t.Parallel()
+	for _, m := range mutants.All() {
+		o := explore.Options{Step: m.Apply, Brokers: 1, Verbs: m.Verbs(), Judge: m.Options(properties.Options{})}
+		r, err := explore.Search(t.Context(), o)
+		require.NoError(t, err)
+		assert.Equal(t, m.OwnBrokers, strings.Contains(r.Reason, "does not keep the cluster's brokers"), m.Name)
+	}
+}
+
 // TestReducerAgainstShortest prints the figures in docs/figures.md.
 func TestReducerAgainstShortest(t *testing.T) {
 	if !*everyMutant {
@@ -236,7 +246,7 @@ func TestReducerAgainstShortest(t *testing.T) {
 	}
 	excess := map[int]int{}
 	for _, m := range mutants.All() {
-		if m.Racks || m.InBrokers() {
+		if m.Racks || m.InBrokers() || m.OwnBrokers {
 			continue
 		}
 		began := time.Now()

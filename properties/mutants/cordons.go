@@ -28,7 +28,7 @@ var cordonMutants = []Mutant{{
 		}
 	}),
 }, {
-	Name: "cordon-is-for-good", Rule: "refusal-has-cause", OptIn: model.Uncordon,
+	Name: "cordon-is-for-good", Rule: "refusal-has-cause", OptIn: model.Uncordon, OwnBrokers: true,
 	Fault: "An uncordon is accepted, and the placer still does not count the broker.",
 	Apply: spoil(func(s *step) {
 		if s.is(model.Uncordon) {

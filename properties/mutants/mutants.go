@@ -24,6 +24,7 @@ type Mutant struct {
 
 	Partitions int  `json:"-"` // the fewest on which it shows, if more than one
 	Racks      bool `json:"-"` // it shows only in placement over racks
+	OwnBrokers bool `json:"-"` // its list of brokers is not the model's, so no search can judge it
 
 	OptIn model.Verb `json:"-"` // the opt-in verb that it needs, if any
 
