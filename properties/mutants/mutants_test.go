@@ -96,3 +96,9 @@ func TestAnUncleanDefaultThatElectsNobodyBreaksNoOtherRule(t *testing.T) {
 		assert.Equal(t, m.Rule, catch(t, m, properties.Options{Seed: seed + 1}).Failure.Rule)
 	}
 }
+
+// On this seed only the reducer's search of the model gets from eight commands to four.
+func TestASettingThatNothingReadsDoesNotCrowdOutAShorterScenario(t *testing.T) {
+	m, _ := mutants.Named("move-blocks-preferred-election")
+	assert.Len(t, catch(t, m, properties.Options{Seed: 3}).Frames, 4)
+}

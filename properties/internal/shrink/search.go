@@ -53,7 +53,7 @@ func searchShorter(commands []model.Command, failed *Failure) iter.Seq[[]model.C
 						ends = append(ends, r)
 					}
 					if length+1 < len(commands) && len(next) < searchStates && len(to.Partitions) > 0 {
-						if key := fmt.Sprint(to); !seen[key] {
+						if key := stateKey(to, failed.Profile); !seen[key] {
 							seen[key] = true
 							next = append(next, r)
 						}
@@ -69,6 +69,15 @@ func searchShorter(commands []model.Command, failed *Failure) iter.Seq[[]model.C
 			level = next
 		}
 	}
+}
+
+// stateKey is the same for clusters that the profile's commands cannot tell apart.
+// Twins would crowd better candidates out.
+func stateKey(c model.Cluster, profile gen.Profile) string {
+	if !profile.Has(model.Defaults) {
+		c.UncleanOff = nil // it only shields a topic from a default
+	}
+	return fmt.Sprint(c)
 }
 
 // A prefix is a scenario, and where it leaves the model.
