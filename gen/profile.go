@@ -42,7 +42,12 @@ func Extended() Profile { return Profile{Verbs: model.VerbsIn(model.InExtended)}
 
 // Has reports whether the profile draws all of these verbs.
 func (p Profile) Has(verbs ...model.Verb) bool {
-	return !slices.ContainsFunc(verbs, p.lacks)
+	for _, verb := range verbs {
+		if p.lacks(verb) {
+			return false
+		}
+	}
+	return true
 }
 
 func (p Profile) lacks(verb model.Verb) bool {

@@ -209,15 +209,15 @@ func liveBrokersFirst(c *model.Cluster, p *model.Partition) (all Result) {
 // balancedLeaders judges clusters whose racks, given by their live brokers, pass applies.
 func balancedLeaders(applies func(racks []int) bool) func(*Step) Result {
 	return func(s *Step) Result {
-		if !s.Command.Places() {
+		added := s.added()
+		if !s.Command.Places() || len(added) < 2 {
 			return nothing
 		}
 		var racks []int
 		for _, live := range liveByRack(&s.After) {
 			racks = append(racks, live)
 		}
-		added := s.added()
-		if len(added) < 2 || !applies(racks) {
+		if !applies(racks) {
 			return nothing
 		}
 		led := map[model.BrokerID]int{}

@@ -20,8 +20,9 @@ type stepCursor struct {
 	stay        invariants.Step // from a new state to itself, for the state rules
 	stateCounts judge.Tally
 
-	key  []byte
-	room model.Cluster
+	key   []byte
+	room  model.Cluster
+	after model.Cluster // the end of a known step; a local would be allocated on each one
 }
 
 // findKnownSteps puts the cursor on the first step from c, the state in hand.
@@ -67,9 +68,10 @@ func (w *worker) reuseStep(c *model.Cluster, command int) bool {
 	}
 	e := foundEdge{arrival: arrival{int32(w.state), int32(command)}, to: int32(w.state)}
 	if step.changes {
-		after := step.from(c, cmd, &w.cursor.room)
-		e.to = w.findAfter(step, &after)
-		if e.to == unnumbered && !w.passesStateRules(&after) {
+		after := &w.cursor.after
+		*after = step.from(c, cmd, &w.cursor.room)
+		e.to = w.findAfter(step, after)
+		if e.to == unnumbered && !w.passesStateRules(after) {
 			return false
 		}
 	}
